@@ -1,0 +1,1 @@
+"""What we tell people: rules, diagnostics, transformations and errors."""

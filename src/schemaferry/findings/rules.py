@@ -1,0 +1,57 @@
+"""A rule is one situation that we report. It stands in the module that detects it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from .paths import Json, Path, Via
+
+Severity = Literal["error", "warning", "info"]
+Effect = Literal["exact", "narrowed", "widened", "reencoded"]
+
+
+class Rule(NamedTuple):
+    """`message`, `detail` and `advice` are `str.format` templates over an event's facts and `{target}`."""
+
+    name: str
+    """The diagnostic's code. Without a slash it gets the target's prefix, and a dialect may rename it."""
+    message: str = ""
+    """Empty for a change that needs no diagnostic."""
+    severity: Severity = "error"
+    change: str = ""
+    """The transformation's code. Empty if the wire does not change."""
+    detail: str = ""
+    effect: Effect = "exact"
+    destroys: bool = False
+    """A narrowing that takes away the point of a field, and so counts as lossy."""
+    chosen: bool = False
+    """A loss that the source itself asked for, and that therefore needs no `--allow-lossy`."""
+    refuses: bool = False
+    advice: str = ""
+    topic: str = "schema"
+    """Which of the dialect's evidence stands behind the rule."""
+    example: Json = None
+    """A source that sets the rule off, or a function that builds one. The docs and the tests run it."""
+    options: Mapping[str, Any] = {}
+    """What the example needs besides: keyword arguments of `check`."""
+    meaning: str = ""
+    """For the manual, where the example's own message does not say it all."""
+
+    @property
+    def lossy(self) -> bool:
+        return self.effect == "widened" or self.destroys
+
+
+Event: TypeAlias = tuple[Rule, Path, Via, Mapping[str, Any]]
+"""A rule that fired at a place, with the facts for its templates. It is worded only when read."""
+
+
+def in_tool(field: Json, root: Mapping[str, Json] = {}, *, required: bool = True) -> Json:
+    """An example tool with one parameter."""
+    schema = {"type": "object", "properties": {"field": field}, "required": ["field"] if required else [], **root}
+    return tool_of(schema)
+
+
+def tool_of(schema: Json, **fields: Json) -> Json:
+    return {"name": "example", "description": "An example.", "inputSchema": schema, **fields}

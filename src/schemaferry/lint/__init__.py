@@ -1,0 +1,1 @@
+"""`check`: the findings of the compiler, and one module per lint."""

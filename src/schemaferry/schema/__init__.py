@@ -1,0 +1,1 @@
+"""JSON Schema itself, apart from any provider."""

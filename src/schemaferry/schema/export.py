@@ -1,0 +1,94 @@
+"""Writes a graph back as one self-contained schema of draft 2020-12."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from ..findings.paths import Json, OtherFile
+from .keywords import (
+    CONSTRAINTS,
+    DEFINITIONS,
+    DIRECTIVES,
+    IDENTIFIERS,
+    METASCHEMA,
+    ONE_SCHEMA,
+    SCHEMA_LIST,
+    SCHEMA_MAP,
+    UNKNOWN,
+    UNMERGED,
+)
+from .node import Node
+from .values import copied
+
+_NEVER_EXPORTED = IDENTIFIERS | DEFINITIONS | DIRECTIVES | {"propertyOrdering"}
+
+
+def unique_name(wanted: str, taken: Collection[str], limit: int | None = None) -> str:
+    name, count = wanted[:limit], 1
+    while name in taken:
+        count += 1
+        suffix = f"_{count}"
+        name = wanted[: limit and limit - len(suffix)] + suffix
+    return name
+
+
+def definition_name(node: Node, taken: Collection[str]) -> str:
+    """A name for the node under `$defs` that needs no escaping in a `$ref`."""
+    step = next((step for step in reversed(node.path) if isinstance(step, str)), "Root")
+    if isinstance(step, OtherFile):
+        step = re.split(r"[\\/]", step)[-1].partition(".")[0]
+    return unique_name(re.sub(r"[^A-Za-z0-9_.-]", "_", step) or "_", taken)
+
+
+def export(root: Node, *, annotations: bool = False) -> Json:
+    """Without `annotations`, only what a validator needs."""
+    exporter = _Exporter(root, annotations)
+    schema = exporter.write(root)
+    definitions = {}
+    for node in exporter.pending:
+        definitions[exporter.names[node]] = exporter.write(node)
+    return {**schema, "$defs": definitions} if definitions else schema
+
+
+class _Exporter:
+    def __init__(self, root: Node, annotations: bool) -> None:
+        self.root = root
+        self.annotations = annotations
+        self.names: dict[Node, str] = {}
+        self.taken: set[str] = set()
+        self.pending: list[Node] = []
+
+    def reference(self, node: Node) -> str:
+        if node is self.root:
+            return "#"
+        if node not in self.names:
+            self.names[node] = definition_name(node, self.taken)
+            self.taken.add(self.names[node])
+            self.pending.append(node)
+        return f"#/$defs/{self.names[node]}"
+
+    def write(self, node: Node) -> Json:
+        if node.is_never:
+            return False
+        schema: dict[str, Json] = {}
+        for keyword, value in node.keywords.items():
+            if keyword in _NEVER_EXPORTED or not (self.annotations or keyword in CONSTRAINTS):
+                continue
+            if keyword in SCHEMA_MAP:
+                schema[keyword] = {name: self.write(child) for name, child in value.items()}
+            elif keyword in ONE_SCHEMA:
+                schema[keyword] = self.write(value)
+            elif keyword in SCHEMA_LIST or keyword == UNMERGED:
+                schema.setdefault("allOf" if keyword == UNMERGED else keyword, []).extend(map(self.write, value))
+            elif keyword == "$ref":
+                schema[keyword] = self.reference(value)
+            elif keyword == METASCHEMA:
+                schema.setdefault("allOf", []).append({"$ref": value})
+            elif keyword == UNKNOWN:
+                schema |= {
+                    key: copied(each) for key, each in value.items() if key not in CONSTRAINTS and key[:1] != "$"
+                }
+            else:
+                schema[keyword] = copied(value)
+        return schema

@@ -1,0 +1,94 @@
+"""Regular expressions, which JSON Schema takes from ECMA-262."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+_TOKEN = re.compile(
+    r"""\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w | \\[pPu]\{[^}]*\} | \\. | \[\^?\] | \{\d+(?:,\d*)?\} | .""",
+    re.VERBOSE | re.DOTALL,
+)
+_CLASS_ESCAPES = {rf"\{letter}" for letter in "dDwWsS"}
+_REPEAT = re.compile(r"\{(\d+)(?:,(\d*))?\}")
+_LARGE_REPEAT = 256
+
+
+def _escapes(pattern: str) -> set[str]:
+    return set(re.findall(r"\\(.)", pattern))
+
+
+def _is_anchored(pattern: str) -> bool:
+    """Whether every alternative is held by the first and the last character."""
+    depth = 0
+    for token in re.findall(r"\\.|\[(?:\\.|[^\]])*\]|.", pattern[1:-1]):
+        depth += (token == "(") - (token == ")")
+        if token in ("^", "$") or (token == "|" and not depth):
+            return False
+    return pattern.startswith("^") and pattern.endswith("$") and not pattern.endswith(r"\$")
+
+
+FEATURES: dict[str, Callable[[str], object]] = {
+    "lookaround": re.compile(r"\(\?<?[=!]").search,
+    "a backreference": lambda pattern: _escapes(pattern) & set("123456789k"),
+    "a word boundary": lambda pattern: _escapes(pattern) & set("bB"),
+    "a Unicode class": lambda pattern: _escapes(pattern) & set("pP"),
+    "an escape": lambda pattern: _escapes(pattern) - set(".^$()[]{}|*+?"),
+    "a special group": lambda pattern: "(?" in pattern,
+    "a lazy repeat": re.compile(r"[*+?}]\?").search,
+    "a missing anchor": lambda pattern: not _is_anchored(pattern),
+    "a large repeat": lambda pattern: any(
+        len(count) > 4 or int(count or 0) > _LARGE_REPEAT for pair in _REPEAT.findall(pattern) for count in pair
+    ),
+}
+"""What a provider's engine may lack, under the names that dialect files use."""
+
+
+def normalised(pattern: str) -> str | None:
+    """The pattern as the validator takes it, or None if it is no regular expression."""
+    import regress
+
+    try:
+        regress.Regex(pattern, "u")
+    except (regress.RegressError, UnicodeError):
+        pass
+    else:
+        if "[^]" not in pattern and "[]" not in pattern and r"\ud" not in pattern.lower():
+            return pattern
+    return next((form for form in (pattern, _without_legacy_syntax(pattern)) if _compiles(form)), None)
+
+
+def matcher(pattern: str) -> Callable[[str], bool]:
+    """A search that cannot hang: the engine is linear, or gives up after a fixed number of steps."""
+    import jsonschema_rs
+
+    return jsonschema_rs.Draft202012Validator({"pattern": pattern}, offline=True).is_valid
+
+
+def _compiles(pattern: str) -> bool:
+    try:
+        matcher(pattern)
+    except ValueError:
+        return False
+    return True
+
+
+def _without_legacy_syntax(pattern: str) -> str:
+    """Respells what browsers accept (Annex B) and the validator does not, such as `[\\w-.]` and a bare `{`."""
+    tokens = _TOKEN.findall(pattern)
+    in_class = False
+    for index, token in enumerate(tokens):
+        if len(token) == 12 and token.startswith(r"\u") and "{" not in token:
+            high, low = int(token[2:6], 16), int(token[8:], 16)
+            tokens[index] = chr(0x10000 + ((high - 0xD800) << 10) + low - 0xDC00)
+        elif in_class:
+            if token == "-" and _CLASS_ESCAPES & {tokens[index - 1], *tokens[index + 1 : index + 2]}:
+                tokens[index] = r"\-"
+            in_class = token not in ("]", "[]", "[^]")
+        elif token in ("[]", "[^]"):
+            tokens[index] = r"[^\s\S]" if token == "[]" else r"[\s\S]"
+        elif token in ("{", "}"):
+            tokens[index] = "\\" + token
+        else:
+            in_class = token == "["
+    return "".join(tokens)

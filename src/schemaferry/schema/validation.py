@@ -1,0 +1,81 @@
+"""Checks values against a schema. The validator is imported late, since `check` and `compile` need none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..findings.errors import SourceError, Violation
+from ..findings.paths import Json, value_path
+from .export import export
+from .node import Node
+from .values import brief
+
+if TYPE_CHECKING:
+    from jsonschema_rs import ValidationError, Validator
+
+_MESSAGE_WIDTH = 300
+
+
+def validator_of(node: Node, *, assert_formats: bool = False) -> Validator:
+    return json_validator(export(node), assert_formats=assert_formats)
+
+
+def json_validator(schema: Json, *, assert_formats: bool = False) -> Validator:
+    import jsonschema_rs
+
+    try:
+        return jsonschema_rs.Draft202012Validator(schema, validate_formats=assert_formats, offline=True)
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        raise SourceError(f"answers cannot be checked against this schema: {str(error).splitlines()[0]}") from None
+
+
+def violations(validator: Validator, value: Json) -> list[Violation]:
+    return list({(found.path, found.message): found for found in _flatten(list(validator.iter_errors(value)))}.values())
+
+
+def _flatten(errors: list[ValidationError]) -> Iterator[Violation]:
+    pending = errors[::-1]
+    while pending:
+        error = pending.pop()
+        steps = tuple(error.instance_path)
+        keyword = error.kind.name
+        if meant := _meant_branch(error):
+            pending += meant[::-1]
+        elif keyword == "required":
+            steps += (error.kind.as_dict()["property"],)
+            yield Violation(value_path(steps), "this required property is missing", keyword, steps)
+        elif keyword in ("additionalProperties", "unevaluatedProperties"):
+            holder: Json = error.instance
+            for name in error.kind.as_dict()["unexpected"]:
+                message = "this property is not allowed"
+                yield Violation(value_path((*steps, name)), message, keyword, (*steps, name), holder[name])
+        else:
+            yield Violation(value_path(steps), _message(error), keyword, steps, error.instance)
+
+
+def _message(error: ValidationError) -> str:
+    if error.kind.name == "enum":
+        options = error.kind.as_dict()["options"]
+        return f"{brief(error.instance)} is not one of {brief(options, _MESSAGE_WIDTH)}"
+    message = error.message
+    # The value comes first and can be a whole document; the reason comes last.
+    return message if len(message) <= _MESSAGE_WIDTH else f"{message[:60]}…{message[60 - _MESSAGE_WIDTH :]}"
+
+
+def _meant_branch(error: ValidationError) -> list[ValidationError]:
+    """For a failed union, the errors of the branch that the value was evidently aimed at."""
+    if error.kind.name not in ("anyOf", "oneOf"):
+        return []
+    depth = len(error.instance_path)
+
+    def has(errors: list[ValidationError], keywords: tuple[str, ...], below: int) -> bool:
+        return any(each.kind.name in keywords and len(each.instance_path) == depth + below for each in errors)
+
+    branches: list[list[ValidationError]] = error.kind.as_dict().get("context") or []
+    if not all(branches):
+        return []
+    fitting = [errors for errors in branches if not has(errors, ("type", "falseSchema"), 0)]
+    for keywords, below in ((("const", "enum"), 1), (("required",), 0)):
+        fitting = [errors for errors in fitting if not has(errors, keywords, below)] or fitting
+    return fitting[0] if len(fitting) == 1 else []

@@ -1,0 +1,1 @@
+"""Everything that can stand for a tool or a response schema."""

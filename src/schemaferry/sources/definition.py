@@ -1,0 +1,100 @@
+"""A tool or a response schema, whatever it came from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Protocol
+
+from ..findings.errors import Problem, SourceError, Violation
+from ..findings.paths import Json, Path, schema_path
+from ..schema.order import Order
+from ..schema.reader import Schema, read
+
+Kind = Literal["tool", "response"]
+
+
+class Position(NamedTuple):
+    file: str
+    line: int
+    column: int
+    text: str
+    """The source line."""
+
+
+class Origin(Protocol):
+    """Where a definition is written."""
+
+    @property
+    def file(self) -> str:
+        """As shown to people: relative to the working directory with `/`, or absolute when outside it."""
+
+    def locate(self, pointer: Path) -> Position | None:
+        """The position of a path in the schema, or of its nearest ancestor that is written down.
+
+        A path may start with a `ToolField` or an `OtherFile`.
+        """
+
+    def open_neighbour(self, holder: str | None, relative: str, /) -> tuple[str, Json]:
+        """See `schema.references.OpenNeighbour`. Raises `SourceError`."""
+
+
+class InvalidValue(Exception):
+    """A Python type's own validators refused a value."""
+
+    def __init__(self, violations: list[Violation]) -> None:
+        super().__init__(violations)
+        self.violations = violations
+
+
+class PythonType(Protocol):
+    """The bridge between JSON and the type or function that a schema was made from."""
+
+    def from_json(self, value: Json) -> Any:
+        """The typed value. Raises `InvalidValue`."""
+
+    def to_json(self, value: Any) -> Json:
+        """The JSON form of a typed value. One that is JSON already comes back as it is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """A source that has been recognised. `schema` is as written."""
+
+    name: str
+    kind: Kind
+    schema: Json = field(repr=False)
+    description: str | None = field(default=None, repr=False)
+    metadata: Mapping[str, Json] = field(default_factory=dict, repr=False)
+    """MCP's `title`, `icons`, `outputSchema`, `annotations` and `_meta`, as written."""
+    origin: Origin | None = field(default=None, repr=False)
+    python: PythonType | None = field(default=None, repr=False)
+
+    @cached_property
+    def parsed(self) -> Schema:
+        """Raises `SourceError` with all that is illegal in the schema."""
+        try:
+            return read(self.schema, self.origin.open_neighbour if self.origin else None)
+        except SourceError as error:
+            raise SourceError([self.problem(each.message, each.pointer) for each in error.problems]) from None
+
+    @property
+    def file(self) -> str | None:
+        return self.origin.file if self.origin else None
+
+    @property
+    def own_order(self) -> Order:
+        """What the author's order of fields is, where no `propertyOrdering` says."""
+        return "declaration" if self.python else "required-first"
+
+    def path(self, pointer: Path) -> str:
+        return schema_path("inputSchema" if self.kind == "tool" else "schema", pointer)
+
+    def locate(self, pointer: Path) -> Position | None:
+        return self.origin.locate(pointer) if self.origin else None
+
+    def problem(self, message: str, pointer: Path = ()) -> Problem:
+        position = self.locate(pointer)
+        file, line, column = position[:3] if position else (self.file, None, None)
+        return Problem(message, self.path(pointer), file, line, column, pointer)

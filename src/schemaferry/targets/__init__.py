@@ -1,0 +1,1 @@
+"""Providers as data: dialects, envelopes and limits."""
