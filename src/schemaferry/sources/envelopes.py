@@ -1,0 +1,174 @@
+"""Where tools and response schemas sit in a JSON value: in a provider's envelope, a list or a whole request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ..findings.paths import Json, Path
+from .signs import has_constraints, is_evident_schema
+
+_MCP_KEYS = ("inputSchema", "input_schema")
+_OPTIONAL_KEYS = ("parametersJsonSchema", "parameters_json_schema", "parameters")
+_TOOL_KEYS = _MCP_KEYS + _OPTIONAL_KEYS
+_FUNCTION_WRAPPERS = ("function", "toolSpec")
+_FUNCTION_LISTS = frozenset({"functionDeclarations", "function_declarations", "functions"})
+_TOOL_WRAPPERS = frozenset({"result", "toolConfig", "config", "body"})
+_RESPONSE_KEYS = ("responseJsonSchema", "response_json_schema", "responseSchema", "response_schema", "schema")
+_RESPONSE_WRAPPERS = frozenset(
+    {"response_format", "json_schema", "text", "format", "output_config", "output_format", "config", "body"}
+    | {"generationConfig", "generation_config", "responseFormat", "outputConfig", "textFormat", "structure"}
+    | {"jsonSchema", "structured_outputs", "json"}
+)
+# Gemini's and Bedrock's, which have no `type`. Compared in lower case and without underscores.
+_BUILT_IN_KEYS = frozenset(
+    {"googlesearch", "googlesearchretrieval", "codeexecution", "urlcontext", "googlemaps", "filesearch", "retrieval"}
+    | {"computeruse", "enterprisewebsearch", "mcpservers", "cachepoint", "systemtool"}
+)
+_DEEPEST_ENVELOPE = 8
+
+
+class Entry(NamedTuple):
+    """Something in a value that is, or stands in the place of, a tool or a response schema."""
+
+    form: Literal["tool", "response", "bare", "built-in", "unknown"]
+    holder: Json
+    """The object that has the name and the description."""
+    pointer: Path = ()
+    """From the root to the holder."""
+    steps: Path | None = ()
+    """From the holder to the schema. None for a tool that declares no arguments."""
+
+    @property
+    def schema(self) -> Json:
+        if self.steps is None:
+            return {"type": "object"}
+        value = self.holder
+        for step in self.steps:
+            value = value[step]
+        return value
+
+    @property
+    def is_evident(self) -> bool:
+        """Whether it can be told from an unrelated file that happens to use the same keys."""
+        if self.form == "response":
+            return isinstance(self.schema, str) or is_evident_schema(self.schema)
+        if self.form == "bare":
+            # A table's columns are often a list of `{name, type}`.
+            return not self.pointer or "name" not in self.holder or "properties" in self.holder
+        if self.form != "tool":
+            return False
+        return self.steps != ("parameters",) or self.schema == {} or has_constraints(self.schema)
+
+
+def entries_in(value: Json, pointer: Path = ()) -> Iterator[Entry]:
+    """In the order written. What is not recognised comes as an `unknown` entry."""
+    if isinstance(value, list) and not pointer:
+        for index, member in enumerate(value):
+            yield from entries_in(member, (index,))
+    elif not isinstance(value, dict) or len(pointer) > _DEEPEST_ENVELOPE:
+        yield Entry("unknown", value, pointer)
+    elif tool := _tool(value, pointer):
+        yield tool
+    elif is_evident_schema(value):
+        yield Entry("bare", value, pointer)
+    elif isinstance(value.get("tool"), dict):
+        yield from entries_in(value["tool"], (*pointer, "tool"))
+    else:
+        lists = list(_tool_lists(value, pointer))
+        responses = list(_responses(value, pointer))
+        for at, members in lists:
+            yield from _listed_tools(members, at)
+        yield from responses
+        if not lists and not responses:
+            yield Entry("built-in" if pointer and _is_built_in(value) else "unknown", value, pointer)
+
+
+def built_in_name(holder: dict[str, Json]) -> str:
+    return str(holder.get("type") or next(key for key in holder if _is_built_in_key(key)))
+
+
+def _tool(value: dict[str, Json], pointer: Path, *, is_function: bool = False) -> Entry | None:
+    for wrapper in _FUNCTION_WRAPPERS:
+        if isinstance(value.get(wrapper), dict) and not is_function and not is_evident_schema(value):
+            return _tool(value[wrapper], (*pointer, wrapper), is_function=True)
+    present = [key for key in _TOOL_KEYS if key in value]
+    is_function = is_function or value.get("type") == "function"
+    if not is_function and not (present and (isinstance(value.get("name"), str) or _is_nameless_tool(value))):
+        return None
+    # SDKs dump the spellings that are not in use as null.
+    given = [key for key in present if value[key] is not None] or [key for key in present if key in _MCP_KEYS]
+    if not given:
+        return Entry("tool", value, pointer, None)
+    schema = value[given[0]]
+    is_bedrock = isinstance(schema, dict) and schema.keys() == {"json"}
+    return Entry("tool", value, pointer, (given[0], "json") if is_bedrock else (given[0],))
+
+
+def _is_nameless_tool(value: dict[str, Json]) -> bool:
+    return not is_evident_schema(value) and any(
+        key in value and (key != "parameters" or is_evident_schema(value[key])) for key in _TOOL_KEYS
+    )
+
+
+def _tool_lists(value: dict[str, Json], pointer: Path) -> Iterator[tuple[Path, list[Json]]]:
+    for key, member in value.items():
+        if isinstance(member, list) and (key == "tools" or key in _FUNCTION_LISTS):
+            yield (*pointer, key), member
+        elif isinstance(member, dict) and key in _TOOL_WRAPPERS and len(pointer) < _DEEPEST_ENVELOPE:
+            yield from _tool_lists(member, (*pointer, key))
+
+
+def _listed_tools(members: list[Json], pointer: Path) -> Iterator[Entry]:
+    for index, member in enumerate(members):
+        at = (*pointer, index)
+        if not isinstance(member, dict) or len(at) > _DEEPEST_ENVELOPE:
+            yield Entry("unknown", member, at)
+        elif tool := _tool(member, at, is_function=_declares_function(member, pointer[-1])):
+            yield tool
+        elif isinstance(member.get("tool"), dict):
+            yield from entries_in(member["tool"], (*at, "tool"))
+        else:
+            lists = list(_tool_lists(member, at))
+            for inner, tools in lists:
+                yield from _listed_tools(tools, inner)
+            if not lists:
+                yield Entry("built-in" if _is_built_in(member) else "unknown", member, at)
+            elif any(_is_built_in_key(key) and member[key] is not None for key in member):
+                yield Entry("built-in", member, at)
+
+
+def _declares_function(member: dict[str, Json], list_key: str | int) -> bool:
+    # Firebase and others have a `functions` list too.
+    return list_key in _FUNCTION_LISTS and (list_key != "functions" or member.keys() <= {"name", "description"})
+
+
+def _is_built_in(value: dict[str, Json]) -> bool:
+    if isinstance(value.get("type"), str):
+        return not is_evident_schema(value) and not any(map(is_evident_schema, value.values()))
+    return any(map(_is_built_in_key, value))
+
+
+def _is_built_in_key(key: object) -> bool:
+    return str(key).replace("_", "").lower() in _BUILT_IN_KEYS
+
+
+def _responses(value: Json, pointer: Path) -> Iterator[Entry]:
+    if len(pointer) > _DEEPEST_ENVELOPE:
+        return
+    if isinstance(value, list):
+        for index, member in enumerate(value):
+            yield from _responses(member, (*pointer, index))
+    if not isinstance(value, dict):
+        return
+    for key in _RESPONSE_KEYS:
+        schema = value.get(key)
+        # Bedrock alone sends its schema as JSON text.
+        if isinstance(schema, dict | bool) or (isinstance(schema, str) and pointer[-1:] == ("jsonSchema",)):
+            yield Entry("response", value, pointer, (key,))
+            return
+    for key, member in value.items():
+        if key in _RESPONSE_WRAPPERS and key not in ("config", "body") and is_evident_schema(member):
+            yield Entry("bare", member, (*pointer, key))
+        elif key in _RESPONSE_WRAPPERS:
+            yield from _responses(member, (*pointer, key))

@@ -1,0 +1,29 @@
+"""Pydantic models, dataclasses, TypedDicts and all else that Pydantic's `TypeAdapter` takes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..findings.errors import SourceError
+from .definition import Definition
+from .python_functions import function_definition, is_function
+from .python_values import TypeBridge, type_adapter
+from .recognise import root_text
+
+
+def python_definition(source: Any) -> Definition:
+    """Raises `SourceError`."""
+    try:
+        return function_definition(source) if is_function(source) else _type_definition(source)
+    except SourceError:
+        raise
+    except Exception as error:
+        # Annotations and schema hooks are the user's code, and can raise anything.
+        cause = str(error).partition("\n")[0]
+        raise SourceError(f"no JSON Schema can be made from {getattr(source, '__name__', source)}: {cause}") from error
+
+
+def _type_definition(source: Any) -> Definition:
+    adapter = type_adapter(source)
+    schema = adapter.json_schema()
+    return Definition(root_text(schema, "title") or "response", "response", schema, python=TypeBridge(adapter))
