@@ -18,10 +18,13 @@ from .definition import Position
 
 MAX_PROBLEMS = 1_000
 """In one file. Past this it is some other kind of file, and reading stops."""
+MAX_CONTAINERS = 1_000_000
+"""Objects and lists in one document. An empty one takes 3 bytes in a file and some 70 in memory."""
 MAX_DIGITS = 4_300
 """Python's own bound on turning text into an integer."""
 
 TOO_DEEP = f"this is nested too deeply; the limit for a schema is {MAX_SCHEMA_LEVELS} levels"
+TOO_MANY_CONTAINERS = f"this has more than {MAX_CONTAINERS:,} objects and lists, nested or not, which is the limit"
 TOO_MANY_DIGITS = f"this number has more than {MAX_DIGITS:,} digits, which is the limit"
 LONE_SURROGATE = "this string has a lone surrogate: half of a `\\uD800`-`\\uDFFF` pair, which is no character"
 

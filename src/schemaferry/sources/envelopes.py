@@ -144,7 +144,7 @@ def _declares_function(member: dict[str, Json], list_key: str | int) -> bool:
 
 
 def _is_built_in(value: dict[str, Json]) -> bool:
-    if isinstance(value.get("type"), str):
+    if isinstance(value.get("type"), str) and value["type"]:
         return not is_evident_schema(value) and not any(map(is_evident_schema, value.values()))
     return any(map(_is_built_in_key, value))
 

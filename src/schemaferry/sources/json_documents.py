@@ -11,12 +11,24 @@ import jiter
 
 from ..findings.errors import Problem
 from ..findings.paths import Json, Path
-from .documents import LONE_SURROGATE, MAX_DIGITS, MAX_PROBLEMS, TOO_DEEP, TOO_MANY_DIGITS, Document, Flaw, Text
+from .documents import (
+    LONE_SURROGATE,
+    MAX_CONTAINERS,
+    MAX_DIGITS,
+    MAX_PROBLEMS,
+    TOO_DEEP,
+    TOO_MANY_CONTAINERS,
+    TOO_MANY_DIGITS,
+    Document,
+    Flaw,
+    Text,
+)
 
 _SPACE = re.compile(r"[ \t\n]*")
 _BETWEEN_VALUES = re.compile(r"[ \t\n,:]*")
 _LINE = re.compile(r"\S.*")
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[-+.\w]+')
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+_TOKEN = re.compile(_STRING.pattern + r"|[{}\[\],]|[-+.\w]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) <= MAX_DIGITS else 0)
 
@@ -42,6 +54,8 @@ class JsonDocument(Document):
 def read_json(text: Text, start: int = 0, end: int | None = None) -> Document | Problem:
     start = _skip(_SPACE, text.content, start)
     content = text.content[start:end]
+    if _container_count(content) > MAX_CONTAINERS and _container_count(_STRING.sub("", content)) > MAX_CONTAINERS:
+        return text.problem(TOO_MANY_CONTAINERS, start)
     try:
         value = jiter.from_json(content.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError:
@@ -52,6 +66,10 @@ def read_json(text: Text, start: int = 0, end: int | None = None) -> Document | 
 
 def read_json_lines(text: Text) -> Iterator[Document | Problem]:
     return (read_json(text, *line.span()) for line in _LINE.finditer(text.content))
+
+
+def _container_count(content: str) -> int:
+    return content.count("{") + content.count("[")
 
 
 def _read_flawed(text: Text, start: int, content: str) -> Document | Problem:

@@ -95,5 +95,6 @@ def _arguments_model(function: Any, parameters: dict[str, inspect.Parameter]) ->
     fields: dict[str, Any] = {
         field: (hints[field], ... if each.default is each.empty else each.default) for field, each in parameters.items()
     }
-    config = ConfigDict(alias_generator=lambda field: parameters[field].name)
+    # Nested dataclasses and TypedDicts inherit the generator, and keep their own names.
+    config = ConfigDict(alias_generator=lambda field: parameters[field].name if field in parameters else field)
     return accepting_typing_typed_dict(lambda: create_model("Arguments", __config__=config, **fields))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from ..findings.errors import SourceError
@@ -20,7 +21,9 @@ def python_definition(source: Any) -> Definition:
     except Exception as error:
         # Annotations and schema hooks are the user's code, and can raise anything.
         cause = str(error).partition("\n")[0]
-        raise SourceError(f"no JSON Schema can be made from {getattr(source, '__name__', source)}: {cause}") from error
+        # A partial's own text would show the arguments that it binds, which may be secrets.
+        shown = source.func if isinstance(source, partial) else source
+        raise SourceError(f"no JSON Schema can be made from {getattr(shown, '__name__', shown)}: {cause}") from error
 
 
 def _type_definition(source: Any) -> Definition:

@@ -14,11 +14,23 @@ from typing import Any, NamedTuple, TypeAlias
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.scanner import Scanner
 
 from ..findings.errors import Problem
 from ..findings.paths import Json, Path
 from ..schema.limits import MAX_FILE_BYTES, MAX_SCHEMA_LEVELS
-from .documents import LONE_SURROGATE, MAX_DIGITS, MAX_PROBLEMS, TOO_DEEP, TOO_MANY_DIGITS, Document, Flaw, Text
+from .documents import (
+    LONE_SURROGATE,
+    MAX_CONTAINERS,
+    MAX_DIGITS,
+    MAX_PROBLEMS,
+    TOO_DEEP,
+    TOO_MANY_CONTAINERS,
+    TOO_MANY_DIGITS,
+    Document,
+    Flaw,
+    Text,
+)
 
 # A level of schema is at most two of YAML. The rest is room for an envelope and for defaults.
 _MAX_LEVELS = 2 * MAX_SCHEMA_LEVELS + 32
@@ -60,10 +72,16 @@ class YamlDocument(Document):
 def read_yaml(text: Text) -> Iterator[Document | Problem]:
     """The documents that are not empty, up to the first syntax error."""
     builder = _Builder(text)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Scanner = _ShallowScanner
+    document = None
     try:
-        for event in YAML(typ="safe", pure=True).parse(text.content):
-            if document := builder.take(event):
+        for event in yaml.parse(text.content):
+            # Only what follows a document shows that it had ended.
+            if document and isinstance(event, events.DocumentStartEvent | events.StreamEndEvent):
                 yield document
+                document = None
+            document = builder.take(event) or document
     except _Unreadable as error:
         yield text.problem(*error.args)
     except MarkedYAMLError as error:
@@ -91,6 +109,15 @@ def _hint(text: Text, offset: int) -> str:
 
 class _Unreadable(Exception):
     """Has a message and an offset."""
+
+
+class _ShallowScanner(Scanner):
+    """The scanner runs far ahead of the events, and takes quadratic time over open brackets."""
+
+    def fetch_flow_collection_start(self, TokenClass: Any, to_push: str) -> None:
+        if self.flow_level >= _MAX_LEVELS:
+            raise _Unreadable(TOO_DEEP, self.reader.index)
+        super().fetch_flow_collection_start(TokenClass, to_push)
 
 
 class _Built(NamedTuple):
@@ -153,6 +180,8 @@ class _Builder:
     def begin(self, event: Any) -> None:
         if len(self.open) >= _MAX_LEVELS:
             raise _Unreadable(TOO_DEEP, self.offset)
+        if len(self.offsets) >= MAX_CONTAINERS:
+            raise _Unreadable(TOO_MANY_CONTAINERS, self.offset)
         self.check_tag(event.tag)
         self.anchors.pop(event.anchor, None)
         self.open.append(_Open({} if isinstance(event, events.MappingStartEvent) else [], self.offset, event.anchor))
