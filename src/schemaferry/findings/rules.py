@@ -32,7 +32,7 @@ class Rule(NamedTuple):
     topic: str = "schema"
     """Which of the dialect's evidence stands behind the rule."""
     example: Json = None
-    """A source that sets the rule off, or a function that builds one. The docs and the tests run it."""
+    """A source that sets the rule off, a tuple of them, or a function that builds either. Docs and tests run it."""
     options: Mapping[str, Any] = {}
     """What the example needs besides: keyword arguments of `check`."""
     meaning: str = ""

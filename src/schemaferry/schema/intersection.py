@@ -6,10 +6,26 @@ import math
 from collections.abc import Iterable
 
 from ..findings.paths import Json, Path
+from ..findings.rules import Rule, in_tool
 from . import patterns
 from .keywords import CONSTRAINTS, LOWER_BOUNDS, UNKNOWN, UNMERGED, UPPER_BOUNDS
 from .node import Node, never, type_keyword
 from .values import identity, type_of
+
+INLINED = Rule(
+    "unsupported-schema-reference",
+    "{target} cannot take this `$ref` where it stands.",
+    change="inlined-schema-reference",
+    detail="Inlined the definition. Nothing is lost.",
+    example=in_tool({"$ref": "#/$defs/Code", "minLength": 2}, {"$defs": {"Code": {"type": "string"}}}),
+)
+MERGED = Rule(
+    "mergeable-all-of",
+    "{target} does not take `allOf` here.",
+    change="merged-all-of",
+    detail="Merged the parts of `allOf` into one schema.",
+    example=in_tool({"allOf": [{"type": "string"}, {"enum": ["a", "b"]}]}),
+)
 
 COMPOSITE = frozenset({"$ref", "allOf", "unevaluatedProperties", "unevaluatedItems"})
 """A node with none of these is flat already."""
@@ -117,6 +133,9 @@ class _Merger:
         self.origins: dict[str, Path] = dict(outer.origins)
         self.node = Node({k: v for k, v in outer.keywords.items() if k not in COMPOSITE}, outer.path, self.origins)
         self.node.notes = outer.notes
+        for keyword, rule in (("$ref", INLINED), ("allOf", MERGED)):
+            if keyword in outer.keywords and not isinstance(outer, Conjunction):
+                self.node.notes += ((rule, outer.origin(keyword), {}),)
 
     def add(self, part: Node) -> None:
         keywords = self.node.keywords

@@ -191,7 +191,7 @@ class _Reader:
         elif keyword in _REFERENCES:
             self.read_reference(node, keyword, value, scope)
         elif keyword in DEFINITIONS:
-            keywords[keyword] = None
+            keywords[keyword] = tuple(_named_schemas(value))
             self.definitions += (
                 (raw, (*node.path, keyword, name), scope) for name, raw in _named_schemas(value).items()
             )

@@ -66,7 +66,7 @@ def copied(value: Json, levels: int = MAX_VALUE_LEVELS) -> Json:
 
 def _copied_container(value: Json, levels: int) -> Json:
     if not levels:
-        raise NotJson(f"it is nested more than {MAX_VALUE_LEVELS} levels deep")
+        raise NotJson("it is nested too deeply")
     is_object = isinstance(value, dict)
     members: dict[Json, Json] = {}
     for key, member in value.items() if is_object else enumerate(value):

@@ -1,0 +1,146 @@
+"""From what a model wrote to a value that is valid against the source, or to an `AnswerError`."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..findings.errors import AnswerError, AnswerKind, Violation
+from ..findings.paths import Json, Path, value_path
+from ..rewrites.codec import Misfit, RecordingTrail, Trail
+from ..rewrites.wire import Wire
+from ..schema.json_input import parse_json
+from ..schema.limits import MAX_ANSWER_BYTES
+from ..schema.validation import validator_of, violations
+from ..schema.values import NotJson, copied
+from ..sources.definition import Definition, InvalidValue
+from .broken import diagnose
+from .feedback import feedback
+from .responses import RawCall, Reply
+from .stray_nulls import NullRemover
+
+if TYPE_CHECKING:
+    from jsonschema_rs import Validator
+
+_QUICK = Trail()
+
+
+class Decoder:
+    def __init__(self, definition: Definition, wire: Wire, *, assert_formats: bool = False) -> None:
+        self.definition = definition
+        self.wire = wire
+        self.assert_formats = assert_formats
+
+    @cached_property
+    def validator(self) -> Validator:
+        return validator_of(self.definition.parsed.root, assert_formats=self.assert_formats)
+
+    @cached_property
+    def _without_stray_nulls(self) -> NullRemover:
+        return NullRemover(self.definition.parsed.root)
+
+    def from_value(self, answer: Json) -> Any:
+        try:
+            own = copied(answer)
+        except NotJson as error:
+            raise self._broken("invalid", error.path, error.reason, None) from None
+        return self.from_parsed(own)
+
+    def from_text(self, text: str | bytes) -> Any:
+        return self.from_parsed(self.parse(text))
+
+    def from_reply(self, reply: Reply, answer: Json) -> Any:
+        """`answer` is the reply's text, or the arguments of one of its calls."""
+        if reply.ending in ("refused", "malformed"):
+            said = "declined to answer" if reply.ending == "refused" else "could not be held to the schema"
+            kind: AnswerKind = "refused" if reply.ending == "refused" else "invalid"
+            raise self._broken(kind, (), f"the model {said}: {reply.reason}", None)
+        if reply.ending == "truncated":
+            # Text that closes its JSON is whole. Of parsed arguments or a bare number, nobody can tell.
+            value = self.parse(answer) if isinstance(answer, str) and answer.strip() else answer or None
+            if not isinstance(answer, str) or not isinstance(value, dict | list | str):
+                raise self._broken(
+                    "truncated", _last_place(value), f"the provider stopped early: {reply.reason}", value
+                )
+        return self.from_text(answer) if isinstance(answer, str) else self.from_value(answer)
+
+    def from_call(self, reply: Reply, call: RawCall | None) -> Any:
+        if call is None:
+            if reply.ending == "complete":
+                raise self._broken("empty", (), "the response holds no call of this tool", None)
+            return self.from_reply(reply, "")
+        if reply.ending == "truncated" and call is not reply.calls[-1]:
+            reply = reply._replace(ending="complete")
+        # Some servers send no text at all for a call without arguments.
+        return self.from_reply(reply, {} if call.arguments == "" else call.arguments)
+
+    def parse(self, text: str | bytes) -> Json:
+        if len(text) > MAX_ANSWER_BYTES:
+            raise self._broken("invalid", (), f"it is over {MAX_ANSWER_BYTES >> 20} MiB, which is the limit", None)
+        try:
+            return parse_json(text)
+        except ValueError as error:
+            readable = text if isinstance(text, str) else text.decode(errors="replace")
+            if readable.startswith("\ufeff"):
+                return self.parse(readable.lstrip("\ufeff"))
+            raise self._broken(*diagnose(readable, str(error))) from None
+
+    def from_parsed(self, answer: Json) -> Any:
+        """`answer` must be plain JSON that nobody else holds."""
+        codec = self.wire.codec
+        try:
+            value = answer if codec is None or answer is None else codec.decode(answer, _QUICK)
+            is_valid = self.validator.is_valid(value)
+        except (Misfit, ValueError, RecursionError):
+            is_valid = False
+        if not is_valid:
+            value = self._decode_with_care(answer)
+        if self.definition.python is None:
+            return value
+        try:
+            return self.definition.python.from_json(value)
+        except InvalidValue as error:
+            trail = RecordingTrail()
+            self.wire.decode(answer, trail)
+            raise _invalid(trail, error.violations, value) from None
+
+    def _decode_with_care(self, answer: Json) -> Json:
+        trail = RecordingTrail()
+        try:
+            value = self._without_stray_nulls(self.wire.decode(answer, trail))
+            found = violations(self.validator, value)
+        except (ValueError, RecursionError) as error:
+            reason = (
+                "it is nested too deeply" if isinstance(error, RecursionError) else f"it cannot be checked: {error}"
+            )
+            raise self._broken("invalid", (), reason, None) from None
+        if found or trail.faults:
+            raise _invalid(trail, found, value)
+        return value
+
+    def _broken(self, kind: AnswerKind, wire_steps: Path, reason: str, partial: Json) -> AnswerError:
+        trail = RecordingTrail()
+        value = None if partial is None else self.wire.decode(partial, trail)
+        steps = trail.in_source(wire_steps)
+        violation = Violation(value_path(steps), reason, kind if kind != "invalid" else "json", steps)
+        return AnswerError(kind, [violation], value, feedback(kind, [(wire_steps, reason)]))
+
+
+def _invalid(trail: RecordingTrail, found: list[Violation], value: Json) -> AnswerError:
+    # What could not be decoded is still in the wire's shape, so the source's complaints about it would mislead.
+    undecoded = {fault.steps for fault in trail.faults if fault.keyword != "uniqueKeys"}
+    found = [
+        each for each in found if not any(each.steps[:length] in undecoded for length in range(len(each.steps) + 1))
+    ]
+    faults = [Violation(value_path(f.steps), f.message, f.keyword, f.steps, f.value) for f in trail.faults]
+    on_wire = [(fault.wire_steps, fault.message) for fault in trail.faults]
+    on_wire += [(trail.on_wire(each.steps), each.message) for each in found]
+    return AnswerError("invalid", faults + found, value, feedback("invalid", on_wire))
+
+
+def _last_place(value: Json) -> Path:
+    steps: Path = ()
+    while value and isinstance(value, dict | list):
+        last: Json = next(reversed(value)) if isinstance(value, dict) else len(value) - 1
+        steps, value = (*steps, last), value[last]
+    return steps

@@ -1,0 +1,135 @@
+"""What every command needs: its settings, its targets, its sources, and a place to print."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..findings.errors import Problem, SourceError, UsageError
+from ..findings.paths import Json
+from ..report.documents import document, dumps, problems_json
+from ..report.terminal import counted, marker, plain, problem_lines
+from ..rewrites.run import DEFAULT_UNROLL, Options
+from ..sources.definition import Definition
+from ..sources.loading import gather
+from ..sources.recognise import as_definition
+from ..targets import registry
+from ..targets.target import Target
+from .config import read_config
+from .options import FLAGS
+
+OK, FINDINGS, BAD_INPUT, NO_VERDICT = 0, 1, 2, 3
+
+
+def echo(lines: Iterable[str], *, err: bool = False) -> None:
+    if text := "".join(f"{line}\n" for line in lines):
+        click.echo(text, err=err, nl=False, color=False if os.environ.get("NO_COLOR") else None)
+
+
+class Session:
+    def __init__(self, command: str, flags: Mapping[str, Any]) -> None:
+        self.command = command
+        self.flags = flags
+        self.format: str = flags.get("format", "text")
+        self.problems: list[Problem] = []
+        """Of the sources that were passed over under `--keep-going`."""
+
+    @cached_property
+    def config(self) -> dict[str, Json]:
+        return read_config(self.flags.get("config"))
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.flags[key] if key in self.flags else self.config.get(key, default)
+
+    def names(self, key: str) -> list[str]:
+        """A setting that may be given many times, each a comma list."""
+        return [name.strip() for given in self.get(key, ()) for name in given.split(",") if name.strip()]
+
+    @cached_property
+    def options(self) -> Options:
+        cache_control = self.get("cache_ttl") or self.get("cache_control", False)
+        order_hints, unroll = self.get("order_hints", False), self.get("unroll", DEFAULT_UNROLL)
+        return Options(self.get("adapt", False), self.get("order"), order_hints, unroll, cache_control)
+
+    def targets(self, default: Sequence[str] = registry.DEFAULT_TARGETS) -> list[Target]:
+        """With the user's own dialects and limits."""
+        if "targets" in self.flags and not self.names("targets"):
+            raise UsageError("--targets names no target.")
+        own = {each.id: each for path in self.names("dialects") for each in registry.targets_in(path)}
+        chosen: dict[str, Target] = {}
+        for name in self.names("targets") or default:
+            every = (
+                [*(own.get(each.id, each) for each in registry.all_targets()), *own.values()] if name == "all" else []
+            )
+            for each in every or [own.get(name) or registry.target(name)]:
+                chosen.setdefault(each.id, each)
+        return [self.with_limits(each, self.get("model")) for each in chosen.values()]
+
+    def target(self) -> Target:
+        if len(chosen := self.targets(())) != 1:
+            raise UsageError(f"{self.command} needs exactly one --target.")
+        return chosen[0]
+
+    def with_limits(self, target: Target, model: str | None) -> Target:
+        limits = self.get("limits")
+        return registry.target(target, model, limits.get(target.id) if isinstance(limits, dict) else limits)
+
+    def load(self, paths: Sequence[str], *, skip: Sequence[Path] = ()) -> list[Definition]:
+        """In their own order. Raises `SourceError`, unless the user asked to keep going."""
+        server = self.flags.get("mcp")
+        if not paths and not server:
+            configured = self.get("schemas", [])
+            paths = [configured] if isinstance(configured, str) else configured
+        if not paths and not server:
+            raise UsageError(f"{self.command} needs a file or folder, or `schemas` in the config.")
+        loads = [gather(paths, kind=self.flags.get("kind"), name=self.flags.get("name"), skip=skip)] if paths else []
+        if server:
+            from ..sources.mcp_server import load_server
+
+            loads.append(load_server(server))
+        notes = (note for loaded in loads for note in loaded.skipped)
+        echo((f"{marker('info')} Skipped {plain(file)}: {plain(reason)}" for file, reason in notes), err=True)
+        problems = [problem for loaded in loads for problem in loaded.problems]
+        if problems and not (server or self.get("keep_going")):
+            raise SourceError(problems)
+        self.problems += problems
+        return [definition for loaded in loads for definition in loaded.definitions]
+
+    def load_one(self, path: str) -> Definition:
+        """From a source that holds several, the one that `--name` names."""
+        loaded = gather([path], kind=self.flags.get("kind"))
+        name = self.flags.get("name")
+        if named := [each for each in loaded.definitions if each.name == name]:
+            return named[0]
+        if loaded.problems:
+            raise SourceError(loaded.problems)
+        if len(loaded.definitions) != 1:
+            held = ", ".join(each.name for each in loaded.definitions[:10]) or "nothing"
+            raise UsageError(f"{self.command} needs one source, and {path} holds {held}. Choose with --name.")
+        return as_definition(loaded.definitions[0], name=name)
+
+    def print_json(self, fields: Mapping[str, Json]) -> None:
+        errors = {"errors": problems_json(self.problems)} if self.problems else {}
+        click.echo(dumps(document(self.command, {**fields, **errors})), nl=False)
+
+    def finish(self, status: int) -> int:
+        if self.problems and self.format != "json":
+            echo([*problem_lines(self.problems), f"Result: {counted(len(self.problems), 'input error')}"], err=True)
+        return BAD_INPUT if self.problems else status
+
+
+def with_session(function: Callable[..., int]) -> Callable[..., int]:
+    """Passes a `Session` first. What the function returns is the exit status."""
+
+    @wraps(function)
+    def run(**arguments: Any) -> int:
+        context = click.get_current_context()
+        session = Session(context.info_name or "", context.meta.get(FLAGS, {}))
+        return session.finish(function(session, **arguments))
+
+    return run

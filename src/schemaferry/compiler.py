@@ -1,0 +1,98 @@
+"""compile: a wire whose answers already have the source's shape, or a refusal that says why there is none."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+from .findings.paths import Json
+from .findings.records import Diagnostic, Transformation, in_report_order
+from .findings.rules import Event, Rule
+from .rewrites import budgets
+from .rewrites.constraints import UNSUPPORTED
+from .rewrites.pipeline import Translation
+from .rewrites.run import Options
+from .rewrites.wording import Wording
+from .schema.order import Order
+from .sources.definition import Kind
+from .sources.recognise import as_definition
+from .targets.registry import TargetLike, as_target
+
+LOSSY_REFUSED = Rule(
+    "core/lossy-transformation-refused",
+    "Compiling for {target} would weaken this schema: {losses}.",
+    refuses=True,
+    advice="Use adapt to keep every constraint. To accept the weaker wire, pass --allow-lossy, or --allow CODE.",
+    example=UNSUPPORTED.example[0],
+)
+
+
+class CompileResult:
+    """`output` is the envelope and `schema` the wire schema in it. Both are None for a refusal."""
+
+    def __init__(self, translation: Translation, *, allow_lossy: bool = False, allow: Collection[str] = ()) -> None:
+        self.translation = translation
+        self.definition = translation.definition
+        self.target = translation.target
+        self._allow = allow
+        events = translation.events
+        self._is_blocked = any(event[0].refuses for event in events)
+        self.losses: list[Event] = [] if allow_lossy else [event for event in events if self._needs_consent(event)]
+        self.ok = not self._is_blocked and not self.losses
+        self.output: dict[str, Json] | None = translation.output if self.ok else None
+        self.schema: Json = translation.schema if self.ok else None
+
+    def __repr__(self) -> str:
+        return f"<CompileResult {self.definition.name!r} for {self.target.id}: {'ok' if self.ok else 'refused'}>"
+
+    @cached_property
+    def _wording(self) -> Wording:
+        return Wording(self.definition, self.target)
+
+    @cached_property
+    def transformations(self) -> list[Transformation]:
+        return self._wording.transformations(self.translation.events)
+
+    @cached_property
+    def diagnostics(self) -> list[Diagnostic]:
+        """Warnings, infos, and the reasons for a refusal. Errors that compiling dealt with are gone."""
+        found = self._wording.diagnostics(self.translation.events)
+        kept = [each for each in found if each.severity != "error" or not each.supported]
+        if self.losses and not self._is_blocked:
+            losses = ", ".join(f"`{each.code}` at {each.path}" for each in self._wording.transformations(self.losses))
+            kept += self._wording.diagnostics([(LOSSY_REFUSED, (), None, {"losses": losses})])
+        return in_report_order(kept)
+
+    def _needs_consent(self, event: Event) -> bool:
+        rule, _, _, facts = event
+        if not (rule.change and rule.lossy) or rule.chosen:
+            return False
+        if not self._allow:
+            return True
+        codes = [self._wording.change(event), self._wording.code(event)]
+        if facts.get("limit"):
+            codes.append(self._wording.code((budgets.OVER_BUDGET, (), None, budgets.over_facts(facts["limit"], 0, 0))))
+        return not any(code in self._allow or code.partition("/")[2] in self._allow for code in codes)
+
+
+def compile(
+    source: Any,
+    target: TargetLike,
+    allow_lossy: bool = False,
+    *,
+    allow: Collection[str] = (),
+    name: str | None = None,
+    kind: Kind | None = None,
+    order: Order | None = None,
+    order_hints: bool = False,
+    cache_control: bool | str = False,
+) -> CompileResult:
+    """Compiles a tool or a response schema for one target.
+
+    A result that would be weaker than the source is refused, unless `allow_lossy` is set or `allow` names the code of
+    each loss. A refusal is a result with `ok` false; only an illegal source raises, with `SourceError`.
+    """
+    options = Options(order=order, order_hints=order_hints, cache_control=cache_control).checked()
+    translation = Translation(as_definition(source, name=name, kind=kind), as_target(target), options)
+    return CompileResult(translation, allow_lossy=allow_lossy, allow=[allow] if isinstance(allow, str) else allow)

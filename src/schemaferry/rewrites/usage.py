@@ -1,0 +1,109 @@
+"""How much of each limit a wire uses. It is measured on the wire, so an inlined list costs once for each use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..targets.dialect import Dialect
+from .wire import Site, Wire
+
+LARGE_ENUM = 250
+_WORD = re.compile(r"[^\W_]+")
+
+
+class Cost(NamedTuple):
+    """What one keyword of the source adds to a measure."""
+
+    amount: int
+    wire: Wire
+    keyword: str
+
+
+class Usage:
+    def __init__(self, root: Wire, dialect: Dialect) -> None:
+        self.enums: list[Wire] = []
+        self.bounded: list[Wire] = []
+        self.objects: list[Wire] = []
+        self.definition_names: list[str] = []
+        self.depth = 0
+        self.deepest = root
+        self._spelling = dialect.spelling
+        self._roots = [root]
+        self._seen = {root}
+        for wire in self._roots:
+            self._visit(wire, 1)
+
+    def _visit(self, wire: Wire, depth: int) -> None:
+        kind = wire.type
+        if kind == "object" or kind == "array":
+            if depth > self.depth:
+                self.depth, self.deepest = depth, wire
+            if kind == "object":
+                self.objects.append(wire)
+            elif "maxItems" in wire.keywords:
+                self.bounded.append(wire)
+            depth += 1
+        elif wire.shared and wire.shared.wire not in self._seen:
+            self._seen.add(wire.shared.wire)
+            self._roots.append(wire.shared.wire)
+            self.definition_names.append(wire.shared.name)
+        elif "enum" in wire.keywords:
+            self.enums.append(wire)
+        for child in wire.children():
+            if child.type in _MAY_NEST or "enum" in child.keywords:
+                self._visit(child, depth)
+
+    def used(self, measure: str) -> int:
+        if measure == "depth":
+            return self.depth
+        if measure == "tools":
+            return 1
+        if measure == "properties":
+            return sum(len(wire.properties or ()) for wire in self.objects)
+        if measure == "optional":
+            return sum(len(wire.properties or ()) - len(wire.required) for wire in self.objects)
+        if measure == "unions":
+            return sum(child.is_union for _, _, child in self.properties())
+        amounts = [cost.amount for cost in self.costs(measure)]
+        if measure == "characters":
+            amounts += map(len, self.definition_names)
+            amounts += (len(name) for wire in self.objects for name in wire.properties or ())
+        return max(amounts, default=0) if measure == "large_enum_characters" else sum(amounts)
+
+    def costs(self, measure: str) -> list[Cost]:
+        """For the measures that moving a keyword into the description brings down."""
+        if measure == "max_items":
+            return [Cost(wire.keywords["maxItems"], wire, "maxItems") for wire in self.bounded]
+        return [Cost(self._enum_cost(wire, measure), wire, "enum") for wire in self.enums]
+
+    def properties(self) -> Iterator[tuple[Wire, str, Wire]]:
+        for holder in self.objects:
+            for name, child in (holder.properties or {}).items():
+                yield holder, name, child
+
+    def _enum_cost(self, wire: Wire, measure: str) -> int:
+        members = wire.keywords["enum"]
+        lists_null = self._spelling.null == "type-list" and self._spelling.enum_beside_type_list
+        count = len(members) + (lists_null and wire.is_union and not wire.null_as_branch)
+        if measure == "enum_values":
+            return count
+        if wire.type != "string" or (measure == "large_enum_characters" and count <= LARGE_ENUM):
+            return 0
+        if measure == "enum_words":
+            counts = (len(_WORD.findall(member)) for member in members if not member.isalnum())
+            return sum(words for words in counts if words > 1)
+        return sum(map(len, members))
+
+
+_MAY_NEST = ("object", "array", None)
+
+
+def by_site(costs: list[Cost]) -> dict[Site, Cost]:
+    """Copies of one list that can only move together, as one cost."""
+    grouped: dict[Site, Cost] = {}
+    for cost in costs:
+        earlier = grouped.get(cost.wire.site)
+        grouped[cost.wire.site] = cost._replace(amount=cost.amount + earlier.amount) if earlier else cost
+    return grouped

@@ -1,0 +1,97 @@
+"""Finds targets by id. A data file is read when one of its targets is first asked for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache
+from os import PathLike
+from typing import TypeAlias
+
+from ..findings.errors import UsageError
+from ..findings.paths import Json
+from .dialect import Dialect
+from .dialect_file import read_targets
+from .limits import measurement_for, overridden
+from .target import Target
+
+TargetLike: TypeAlias = str | Target
+
+DEFAULT_TARGETS = ("openai", "anthropic", "gemini", "mcp")
+_FOLDER = os.path.join(os.path.dirname(__file__), "dialects")
+
+
+def target(
+    id: TargetLike | PathLike[str],
+    model: str | None = None,
+    limits: Mapping[str, Json] | str | PathLike[str] | None = None,
+) -> Target:
+    """A target by its id, or the first one in a dialect file (`*.toml`).
+
+    `limits` overrides figures by name, or is a file that `measure` wrote, from which `model` picks.
+    """
+    if isinstance(id, PathLike) or (isinstance(id, str) and id.lower().endswith(".toml")):
+        id = targets_in(id)[0]
+    found = as_target(id)
+    measured: Mapping[str, Json] = {"limits": limits or {}}
+    if limits is not None and not isinstance(limits, Mapping):
+        measured = measurement_for(limits, found.id, model or found.model) or {"limits": {}}
+    return found._replace(
+        model=model or measured.get("model") or found.model,
+        dialect=_as_measured(found.dialect, measured),
+        response_dialect=_as_measured(found.response_dialect, measured),
+    )
+
+
+def _as_measured(dialect: Dialect, measured: Mapping[str, Json]) -> Dialect:
+    dialect = dialect._replace(limits=overridden(dialect.limits, measured["limits"]))
+    if measured.get("key_order") in ("properties", "required-first"):
+        dialect = dialect._replace(features=dialect.features._replace(key_order=measured["key_order"]))
+    return dialect
+
+
+def as_target(target: TargetLike) -> Target:
+    return target if isinstance(target, Target) else _built_in(str(target))
+
+
+def as_targets(targets: TargetLike | Iterable[TargetLike] | None) -> list[Target]:
+    """In the order given, each once. A string may be a comma list, and `all` stands for every target."""
+    if isinstance(targets, str | Target):
+        targets = targets.split(",") if isinstance(targets, str) else [targets]
+    chosen: dict[str, Target] = {}
+    for each in DEFAULT_TARGETS if targets is None else targets:
+        for found in all_targets() if each == "all" else [as_target(each)]:
+            chosen.setdefault(found.id, found)
+    return list(chosen.values())
+
+
+def targets_in(path: str | PathLike[str]) -> list[Target]:
+    """The targets of a user's dialect file."""
+    if found := read_targets(os.fspath(path), _built_in):
+        return found
+    raise UsageError(f"{path}: `targets` is empty")
+
+
+def all_targets() -> list[Target]:
+    others = [found for name in _file_names() for found in _shipped(name) if found.id not in DEFAULT_TARGETS]
+    return [*map(_built_in, DEFAULT_TARGETS), *others]
+
+
+@cache
+def _file_names() -> list[str]:
+    return sorted(name.removesuffix(".toml") for name in os.listdir(_FOLDER) if name.endswith(".toml"))
+
+
+@cache
+def _shipped(name: str) -> list[Target]:
+    return read_targets(os.path.join(_FOLDER, f"{name}.toml"), _built_in, trusted=True)
+
+
+@cache
+def _built_in(id: str) -> Target:
+    wanted = id.strip().lower()
+    for name in sorted(_file_names(), key=lambda name: name != wanted):
+        for found in _shipped(name):
+            if found.id == wanted:
+                return found
+    raise UsageError(f"There is no target `{id}`. The targets are {', '.join(each.id for each in all_targets())}.")

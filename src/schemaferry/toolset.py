@@ -1,0 +1,210 @@
+"""The tools of one request: unique names, shared limits, and one bad tool never in the way of the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from .adapter import Adapter, read_reply
+from .answers.feedback import feedback
+from .findings.errors import AnswerError, SourceError, Violation
+from .findings.paths import Json
+from .findings.records import Diagnostic
+from .findings.rules import Rule
+from .rewrites import budgets
+from .rewrites.names import legal_tool_name
+from .rewrites.pipeline import Translation
+from .rewrites.run import DEFAULT_UNROLL, Options
+from .schema.order import Order
+from .sources.definition import Definition
+from .sources.recognise import as_definition
+from .targets.limits import MEASURES
+from .targets.registry import TargetLike, as_target
+from .targets.target import Target
+
+NOT_STRICT = Rule(
+    "sent-non-strict",
+    "The request has used up its {limit} {what} for strict tools, so this tool goes as `{fallback}`.",
+    "warning",
+    change="disabled-strict-mode",
+    detail="Sent without strict mode.",
+    effect="widened",
+    advice="Put the tools that most need strict mode first.",
+    topic="limits",
+    meaning="adapt_tools gives this for each tool past a request's strict budget. Its calls are still checked.",
+)
+
+
+class SetAside(NamedTuple):
+    """A tool that could not be carried."""
+
+    name: str
+    reason: str
+    position: int
+    """Its place among the sources."""
+
+
+class ToolCall(NamedTuple):
+    id: str | None
+    name: str
+    """The source's name."""
+    arguments: Any
+    """None if `error` is set."""
+    error: AnswerError | None = None
+    wire_name: str = ""
+    """The name that the model used. Gemini wants it back with the result."""
+
+
+class ToolSet:
+    def __init__(self, adapters: Iterable[Adapter[Any]], set_aside: Iterable[SetAside]) -> None:
+        self._adapters = {adapter.name: adapter for adapter in adapters}
+        self._set_aside = tuple(set_aside)
+
+    def __len__(self) -> int:
+        return len(self._adapters)
+
+    def __iter__(self) -> Iterator[Adapter[Any]]:
+        return iter(self._adapters.values())
+
+    def __repr__(self) -> str:
+        return f"<ToolSet of {len(self)}, {len(self._set_aside)} set aside>"
+
+    @property
+    def adapters(self) -> Mapping[str, Adapter[Any]]:
+        """By their names on the wire."""
+        return MappingProxyType(self._adapters)
+
+    @property
+    def set_aside(self) -> list[SetAside]:
+        return list(self._set_aside)
+
+    @property
+    def output(self) -> list[dict[str, Any]]:
+        """The request's tool list, in the order given."""
+        return [adapter.output for adapter in self]
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return tuple(found for adapter in self for found in adapter.diagnostics)
+
+    def decode(self, name: str, arguments: Json) -> Any:
+        """A call's arguments, parsed or as JSON text, in the source's shape. Raises `AnswerError`."""
+        adapter = self._adapter(name)
+        if isinstance(arguments, str | bytes):
+            return adapter.decode_json(arguments or "{}")
+        return adapter.decode({} if arguments is None else arguments)
+
+    def read(self, response: Any) -> list[ToolCall]:
+        """Every call in a provider's response. A bad one has `error` set, and does not cost the others."""
+        reply = read_reply(response)
+        if reply.ending == "malformed" and not reply.calls and self._adapters:
+            next(iter(self)).decoder.from_call(reply, None)
+        calls = []
+        for call in reply.calls:
+            name = self._adapters[call.name].definition.name if call.name in self._adapters else call.name
+            try:
+                calls.append(
+                    ToolCall(call.id, name, self._adapter(call.name).decoder.from_call(reply, call), None, call.name)
+                )
+            except AnswerError as error:
+                calls.append(ToolCall(call.id, name, None, error, call.name))
+        return calls
+
+    def _adapter(self, name: str) -> Adapter[Any]:
+        found = self._adapters.get(name) or next((each for each in self if each.definition.name == name), None)
+        if found is None:
+            message = f"there is no tool {name!r}; the tools are {', '.join(self._adapters)}"
+            raise AnswerError("invalid", [Violation("$", message, "tool")], None, feedback("invalid", [((), message)]))
+        return found
+
+
+def adapt_tools(
+    sources: Iterable[Any],
+    target: TargetLike,
+    *,
+    order: Order | None = None,
+    order_hints: bool = False,
+    unroll: int = DEFAULT_UNROLL,
+    assert_formats: bool = False,
+    cache_control: bool | str = False,
+) -> ToolSet:
+    """Adapts one request's tools, in order. `cache_control` goes on the last, which caches them all."""
+    builder = _Builder(as_target(target), Options(True, order, order_hints, unroll).checked(), assert_formats)
+    builder.add_all(sources)
+    builder.meet_shared_budgets()
+    if cache_control and builder.adapters:
+        builder.redo(len(builder.adapters) - 1, builder.options._replace(cache_control=cache_control))
+    return ToolSet(builder.adapters, sorted(builder.set_aside, key=lambda each: each.position))
+
+
+class _Builder:
+    def __init__(self, target: Target, options: Options, assert_formats: bool) -> None:
+        self.target = target
+        self.options = options
+        self.assert_formats = assert_formats
+        self.limits = {name: limit.goal for name, limit in target.dialect.limits.items() if limit.per_request}
+        self.adapters: list[Adapter[Any]] = []
+        self.set_aside: list[SetAside] = []
+
+    def add_all(self, sources: Iterable[Any]) -> None:
+        definitions = dict(self._recognised(sources))
+        rules = self.target.dialect.names
+        # A tool whose own name is legal keeps it, wherever it stands.
+        taken = {each.name for each in definitions.values() if legal_tool_name(each.name, rules) == each.name}
+        unclaimed = set(taken)
+        most = None if self.target.dialect.features.fallback else self.limits.get("tools")
+        for index, definition in definitions.items():
+            name = definition.name if definition.name in unclaimed else legal_tool_name(definition.name, rules, taken)
+            try:
+                if most is not None and len(self.adapters) >= most:
+                    raise SourceError(f"{self.target.name} takes at most {most} tools in a request")
+                self.adapters.append(self._adapter(Translation(definition, self.target, self.options, name=name)))
+            except SourceError as error:
+                self.set_aside.append(SetAside(definition.name, str(error), index))
+            else:
+                unclaimed.discard(name)
+                taken.add(name)
+
+    def meet_shared_budgets(self) -> None:
+        if self.target.dialect.features.fallback:
+            self._fall_back(as_target(self.target.dialect.features.fallback))
+            return
+        for measure in budgets.MOVABLE:
+            while (goal := self.limits.get(measure)) is not None:
+                wires = [(each.translation.plan, each.translation.usage) for each in self.adapters]
+                if not (changed := set(budgets.move_costliest(wires, measure, goal))):
+                    break
+                for index in [i for i, each in enumerate(self.adapters) if each.translation.plan in changed]:
+                    self.redo(index, self.options)
+
+    def redo(self, index: int, options: Options) -> None:
+        old = self.adapters[index].translation
+        translation = Translation(old.definition, old.target, options, old.plan, old.name)
+        translation.events += (event for event in old.events if event[0] is NOT_STRICT)
+        self.adapters[index] = self._adapter(translation)
+
+    def _recognised(self, sources: Iterable[Any]) -> Iterator[tuple[int, Definition]]:
+        for index, source in enumerate(sources):
+            try:
+                yield index, as_definition(source, kind="tool")
+            except SourceError as error:
+                name = source.get("name") if isinstance(source, dict) else getattr(source, "__name__", None)
+                self.set_aside.append(SetAside(str(name or f"[{index}]"), str(error), index))
+
+    def _adapter(self, translation: Translation) -> Adapter[Any]:
+        return Adapter(translation, assert_formats=self.assert_formats)
+
+    def _fall_back(self, fallback: Target) -> None:
+        spare = {measure: goal for measure, goal in self.limits.items() if goal is not None}
+        for index, adapter in enumerate(self.adapters):
+            used = {measure: adapter.translation.usage.used(measure) for measure in spare}
+            short = next((measure for measure in spare if used[measure] > spare[measure]), None)
+            if short is None:
+                spare = {measure: spare[measure] - used[measure] for measure in spare}
+                continue
+            translation = Translation(adapter.definition, fallback, self.options, name=adapter.name)
+            facts = {"limit": self.limits[short], "what": MEASURES[short], "fallback": fallback.id}
+            translation.events.append((NOT_STRICT, (), None, facts))
+            self.adapters[index] = self._adapter(translation)
