@@ -9,54 +9,79 @@ from .version import __version__
 
 if TYPE_CHECKING:
     from .adapter import Adapter, adapt
+    from .audit.auditor import Audit, AuditFinding
     from .compiler import CompileResult, compile
+    from .diffing.compare import Change, DiffResult, diff
     from .findings.errors import AnswerError, EncodeError, Error, Problem, SourceError, UsageError, Violation
     from .findings.records import Diagnostic, Transformation
+    from .lint.budget import Budget, budget
     from .lint.check import CheckResult, check
+    from .live.measuring import MeasureResult, measure
+    from .live.probing import ProbeResult, probe
     from .sources.definition import Definition
     from .sources.files import load
     from .targets.registry import target
     from .targets.target import Target
     from .toolset import ToolCall, ToolSet, adapt_tools
+    from .triaging.verdict import Triage, triage
 
 # Each name is imported on first use, so that the command starts fast.
 _MODULES = {
     "adapter": ("Adapter", "adapt"),
+    "audit.auditor": ("Audit", "AuditFinding"),
     "compiler": ("CompileResult", "compile"),
+    "diffing.compare": ("Change", "DiffResult", "diff"),
     "findings.errors": ("AnswerError", "EncodeError", "Error", "Problem", "SourceError", "UsageError", "Violation"),
     "findings.records": ("Diagnostic", "Transformation"),
+    "lint.budget": ("Budget", "budget"),
     "lint.check": ("CheckResult", "check"),
+    "live.measuring": ("MeasureResult", "measure"),
+    "live.probing": ("ProbeResult", "probe"),
     "sources.definition": ("Definition",),
     "sources.files": ("load",),
     "targets.registry": ("target",),
     "targets.target": ("Target",),
     "toolset": ("ToolCall", "ToolSet", "adapt_tools"),
+    "triaging.verdict": ("Triage", "triage"),
 }
 
 __all__ = [
     "Adapter",
     "AnswerError",
+    "Audit",
+    "AuditFinding",
+    "Budget",
+    "Change",
     "CheckResult",
     "CompileResult",
     "Definition",
     "Diagnostic",
+    "DiffResult",
     "EncodeError",
     "Error",
+    "MeasureResult",
+    "ProbeResult",
     "Problem",
     "SourceError",
     "Target",
     "ToolCall",
     "ToolSet",
     "Transformation",
+    "Triage",
     "UsageError",
     "Violation",
     "__version__",
     "adapt",
     "adapt_tools",
+    "budget",
     "check",
     "compile",
+    "diff",
     "load",
+    "measure",
+    "probe",
     "target",
+    "triage",
 ]
 
 

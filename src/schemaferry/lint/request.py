@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..findings.records import Diagnostic
+from ..findings.rules import Event
 from ..rewrites import budgets
 from ..rewrites.pipeline import Translation
 from ..rewrites.wording import Wording
@@ -16,7 +17,7 @@ def request_diagnostics(translations: Sequence[Translation]) -> list[Diagnostic]
     if len(tools) < 2:
         return []
     target, adapting = tools[0].target, tools[0].options.adapting
-    events = []
+    events: list[Event] = []
     for measure, limit in target.dialect.limits.items():
         if limit.per_request:
             used = sum(each.usage.used(measure) for each in tools)
