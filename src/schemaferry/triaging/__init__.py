@@ -1,0 +1,1 @@
+"""What a provider's error, or a whole log of them, comes down to."""

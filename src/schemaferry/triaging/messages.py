@@ -1,0 +1,89 @@
+"""Reads an error's text down to what the provider said: its words, its status and the place that it names."""
+
+from __future__ import annotations
+
+import html
+import re
+from typing import NamedTuple
+
+from ..schema.keywords import TYPES
+from .echoes import without_echoes
+from .mentions import REQUEST_PATH, SCHEMA_PATH
+
+MAX_TEXT = 1 << 20
+MAX_SAID = 12_000
+COLOUR = re.compile(r"(?:\x1b|\\(?:u001[bB]|x1[bB]|033))\[[0-9;?]{0,30}[A-Za-z]")
+
+_ESCAPE = re.compile(r"""(?<!\\)\\++(?:([nrt])|u00([2-7][0-9a-fA-F])|(?=["'/]))""")
+_CURLY_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_URL = re.compile(r"""\b(?:https?|wss?)://[^\s"'<>]*+""")
+_KEYWORDS = (
+    r"\$?(?:refs?|defs)|\$(?:schema|id|comment)|(?:any|one|all)_?of|(?:additional|pattern|unevaluated|min|max)_?properties"
+    r"|(?:prefix|unique|min|max|additional)_?items|exclusive_?m(?:in|ax)imum|m(?:in|ax)_?length|multiple_?of"
+    r"|property_?(?:names|ordering)|const|enum|nullable"
+)
+_KEYWORD = re.compile(_KEYWORDS, re.IGNORECASE)
+_NAME = re.compile(r"""(?<!\w)(["'`])(?P<name>[\w$./\[\]-]{1,100})\1""")
+# After one of these, what is in quotes is the provider's own code, and no name that the user chose.
+_CODE_KEY = re.compile(
+    r"""(?:code|type|status|reason|error|message|msg|err|detail|quota_?(?:id|metric|limit|value|limit_value))["']? ?[:=] ?$""",
+    re.IGNORECASE,
+)
+_KEPT_NAMES = frozenset(
+    (*TYPES, "code", "status", "status_code", "statusCode", "type", "model", "tools", "functions", "required")
+) | {"response_format", "json_schema", "max_tokens", "items", "properties", "limit", "quotaValue", "retryDelay"}
+_SETTING = re.compile(r"\b\w{0,30}(?:timeout|quota|rate_?limit|capacity)\w{0,30}=[\w.]++", re.IGNORECASE)
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_BETWEEN_WORDS = re.compile(r"[^a-z0-9§]++")
+
+_REASONS = (
+    r"bad.?request|invalid|unauthori[sz]ed|unauthenticated|payment|forbidden|permission|not.?found|request|payload"
+    r"|unprocessable|too.?many|resource|internal|bad.?gateway|service|unavailable|gateway|overloaded|deadline"
+    r"|failed.precondition|(?:client|server).error|status.code|error\b"
+)
+_STATUS = re.compile(
+    rf"""(?: (?: status|code|http(?:/[\d.]{{1,3}})?|error|exception|returned|responded(?:\ with)?|response|failed(?:\ with)? )
+             ["':=\ (\[]{{1,5}} | ^[\[(]? )
+         ([45]\d\d) (?![\w%/-]|[.,:]\d|\ ?(?:ms|tokens|bytes|items|rows)\b)
+       | (?<![\w.:,/#=-]) ([45]\d\d) [\ :.(-]{{1,3}} (?:{_REASONS})(?!s\b)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+class Message(NamedTuple):
+    text: str
+    """On one line, without escapes and echoes."""
+    words: str
+    """Lower-case words and the statuses, as `§400`, between single spaces. `§schema` and `§request` stand for paths,
+    `§keyword` for a JSON Schema keyword, and `§name` for what else is in quotes."""
+    status: int | None
+
+
+def read_message(raw: str, status: int | None = None) -> Message:
+    text = _ESCAPE.sub(_unescaped, without_echoes(COLOUR.sub("", _ends(raw, MAX_TEXT))))
+    text = " ".join(html.unescape(_ends(text, MAX_SAID * 4)).translate(_CURLY_QUOTES).split())
+    text = _ends(text, MAX_SAID)
+    words = REQUEST_PATH.sub(" §request ", SCHEMA_PATH.sub(" §schema ", _URL.sub(" ", text)))
+    statuses = [int(match[1] or match[2]) for match in _STATUS.finditer(words)]
+    words = _HUMP.sub(" ", _NAME.sub(_masked, _SETTING.sub(" ", words)))
+    every = dict.fromkeys([status, *statuses] if status else statuses)
+    marks = "".join(f"§{each} " for each in every)
+    return Message(text, f" {_BETWEEN_WORDS.sub(' ', words.lower()).strip()} {marks}", next(iter(every), None))
+
+
+def _ends(text: str, size: int) -> str:
+    """What is said stands before or after a long echo, never in the middle of one."""
+    return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    return " " if match[1] else chr(int(match[2], 16)) if match[2] else ""
+
+
+def _masked(match: re.Match[str]) -> str:
+    if match["name"] in _KEPT_NAMES or _CODE_KEY.search(match.string, max(0, match.start() - 24), match.start()):
+        return match[0]
+    if _KEYWORD.fullmatch(match["name"]):
+        return " §keyword "
+    return " " if match.string.startswith(":", match.end()) else " §name "
