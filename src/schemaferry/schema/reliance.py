@@ -1,0 +1,132 @@
+"""Which fields of an object rely on which others: as declared, as the descriptions say, and as the names suggest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from ..findings.paths import Json, Path
+from .intersection import flat
+from .mentions import Siblings
+from .node import Node
+from .reasoning import reasoning_for
+
+Basis = Literal["x-depends-on", "x-role", "description", "name"]
+
+ROLES = ("identity", "evidence", "derived")
+_MOST_INNER_NODES = 64
+"""How far into a field its descriptions are read. A large definition may be used by thousands of fields."""
+
+
+class Reliance(NamedTuple):
+    field: str
+    needs: Sequence[str]
+    """Fields that rely on all the evidence share one list, so that a wide object stays cheap."""
+    basis: Basis
+    pointer: Path
+    quote: str = ""
+
+    @property
+    def is_declared(self) -> bool:
+        return self.basis in ("x-depends-on", "x-role")
+
+
+class Field(NamedTuple):
+    """A property, seen through `$ref`, a nullable union and a list."""
+
+    forms: Sequence[Node]
+    """Its own flat node first."""
+
+    @classmethod
+    def of(cls, node: Node) -> Field:
+        forms = [flat(node)]
+        for form in islice(forms, _MOST_INNER_NODES):
+            inner = [form.keywords["items"]] if "items" in form.keywords else form.branches[:_MOST_INNER_NODES]
+            forms += (each for each in map(flat, inner) if each not in forms)
+        return cls(forms[:_MOST_INNER_NODES])
+
+    def holder(self, keyword: str) -> Node | None:
+        return next((form for form in self.forms if keyword in form.keywords), None)
+
+    def get(self, keyword: str) -> Json:
+        holder = self.holder(keyword)
+        return holder.keywords[keyword] if holder else None
+
+    @property
+    def is_collection(self) -> bool:
+        return any(
+            "items" in form.keywords or "properties" in form.keywords or form.keywords.get("type") == "array"
+            for form in self.forms
+        )
+
+
+def fields_of(node: Node) -> dict[str, Field]:
+    return {name: Field.of(child) for name, child in node.keywords.get("properties", {}).items()}
+
+
+def reliances(node: Node, fields: Mapping[str, Field]) -> list[Reliance]:
+    """For a flat object and its `fields_of`."""
+    without_role = {name: field.forms for name, field in fields.items() if not field.holder("x-role")}
+    judged = {name: field.forms for name, field in fields.items() if field.get("x-role") in (None, "derived")}
+    reasoning = reasoning_for(node, judged, without_role | _with_role(fields, "evidence"))
+    inferred = [
+        *(each for each in _described(fields) if reasoning.get(each.needs[0]) != each.field),
+        *(Reliance(name, [need], "name", fields[name].forms[0].path) for name, need in reasoning.items()),
+    ]
+    listed = list(_listed(fields))
+    return [*listed, *_by_role(node, fields, {each.field for each in (*listed, *inferred)}), *inferred]
+
+
+def needs_by_field(found: Sequence[Reliance]) -> dict[str, list[str]]:
+    """What a field declares stands alone. Only a field that declares nothing gets what was inferred."""
+    declared = {each.field: each.needs for each in found if each.is_declared}
+    inferred: dict[str, dict[str, None]] = {}
+    for each in found:
+        if each.field not in declared:
+            inferred.setdefault(each.field, {}).update(dict.fromkeys(each.needs))
+    return {name: needs if isinstance(needs, list) else list(needs) for name, needs in (declared | inferred).items()}
+
+
+def _with_role(fields: Mapping[str, Field], role: str) -> dict[str, Sequence[Node]]:
+    return {name: field.forms for name, field in fields.items() if field.get("x-role") == role}
+
+
+def _listed(fields: Mapping[str, Field]) -> Iterator[Reliance]:
+    for name, field in fields.items():
+        if holder := field.holder("x-depends-on"):
+            needs = [need for need in holder.keywords["x-depends-on"] if need in fields]
+            yield Reliance(name, needs, "x-depends-on", holder.origin("x-depends-on"))
+
+
+def _by_role(node: Node, fields: Mapping[str, Field], dependent: set[str]) -> Iterator[Reliance]:
+    """Where no field is marked as evidence, the plain fields stand for it."""
+    evidence = list(_with_role(fields, "evidence"))
+    if not evidence:
+        plain = [name for name, field in fields.items() if name not in dependent and not field.holder("x-role")]
+        required = set(node.keywords.get("required", ()))
+        evidence = [name for name in plain if name in required] or plain
+    for name, field in fields.items():
+        holder = field.holder("x-role")
+        if holder and holder.keywords["x-role"] == "derived" and not field.holder("x-depends-on"):
+            yield Reliance(name, evidence, "x-role", holder.origin("x-role"))
+
+
+def _described(fields: Mapping[str, Field]) -> Iterator[Reliance]:
+    siblings = None
+    for name, field in fields.items() if len(fields) > 1 else ():
+        seen = set()
+        for described, enclosing in _descriptions(field):
+            siblings = siblings or Siblings(fields, {each for each in fields if fields[each].is_collection})
+            for need, quote in siblings.relied_on(described.keywords["description"], name):
+                is_nearer = any(need in inner for inner in enclosing)
+                if need not in seen and not is_nearer:
+                    seen.add(need)
+                    yield Reliance(name, [need], "description", described.origin("description"), quote)
+
+
+def _descriptions(field: Field) -> Iterator[tuple[Node, list[Mapping[str, Node]]]]:
+    """Of a field and of the fields directly in it, with the inner names that hide the outer ones."""
+    enclosing = [form.keywords["properties"] for form in field.forms if "properties" in form.keywords]
+    inner = islice((flat(child) for names in enclosing for child in names.values()), _MOST_INNER_NODES)
+    return ((node, enclosing) for node in (*field.forms, *inner) if node.keywords.get("description"))
