@@ -1,10 +1,14 @@
-"""Writes files so that a failure leaves nothing half-written."""
+"""The files that commands keep: a failure leaves nothing half-written, and a newer format is not misread."""
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 from pathlib import Path
+
+from ..findings.errors import Problem, SourceError
+from ..findings.paths import Json
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -17,3 +21,20 @@ def write_atomically(path: Path, data: bytes) -> None:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def read_stored(path: Path, noun: str, version_key: str, version: int) -> Json:
+    """A JSON file that we wrote. One without `version_key` is of the first version."""
+    try:
+        content = json.loads(path.read_bytes())
+    except json.JSONDecodeError as error:
+        raise unreadable(path, f"this {noun} is not JSON: {error.msg}", error.lineno, error.colno) from None
+    except (ValueError, RecursionError) as error:
+        raise unreadable(path, f"this {noun} is not JSON: {error}") from None
+    if isinstance(content, dict) and content.get(version_key, 1) not in range(1, version + 1):
+        raise unreadable(path, f"this release reads version {version} of the {noun}; upgrade schemaferry")
+    return content
+
+
+def unreadable(path: Path, message: str, line: int | None = None, column: int | None = None) -> SourceError:
+    return SourceError([Problem(message, None, path.as_posix(), line, column)])

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from ..schema.order import ORDERS
+from ..targets.registry import all_targets
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -45,9 +46,24 @@ def formats(*beyond_text_and_json: str) -> Callable[[Function], Function]:
     )
 
 
-config = setting("--config", metavar="FILE", help="Read settings from this file alone.")
-target_ids = setting("--targets", "--target", "targets", metavar="IDS", multiple=True, help="A comma list, or `all`.")
-limits = setting("--limits", metavar="FILE", help="Use the figures that `measure` saved.")
+def complete_targets(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    before, comma, last = typed.rpartition(",")
+    return [before + comma + id for id in (*(each.id for each in all_targets()), "all") if id.startswith(last)]
+
+
+FILE = click.Path(readable=False)
+"""Lets the shell complete a path. Whoever opens it says what is wrong with it."""
+
+paths = click.argument("paths", nargs=-1, type=FILE, metavar="[SOURCE]...")
+config = setting("--config", type=FILE, metavar="FILE", help="Read settings from this file alone.")
+target_ids = setting(
+    *("--targets", "--target", "targets"),
+    metavar="IDS",
+    multiple=True,
+    shell_complete=complete_targets,
+    help="A comma list, or `all`.",
+)
+limits = setting("--limits", type=FILE, metavar="FILE", help="Use the figures that `measure` saved.")
 model = setting("--model", metavar="ID", help="The model whose figures in the limits file apply.")
 targets = _together(target_ids, limits, model)
 

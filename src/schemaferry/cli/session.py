@@ -12,8 +12,9 @@ import click
 
 from ..findings.errors import Problem, SourceError, UsageError
 from ..findings.paths import Json
+from ..findings.records import Diagnostic
 from ..report.documents import document, dumps, problems_json
-from ..report.terminal import counted, marker, plain, problem_lines
+from ..report.terminal import counted, problem_lines, skipped_lines
 from ..rewrites.run import DEFAULT_UNROLL, Options
 from ..sources.definition import Definition
 from ..sources.loading import gather
@@ -49,6 +50,17 @@ class Session:
     def names(self, key: str) -> list[str]:
         """A setting that may be given many times, each a comma list."""
         return [name.strip() for given in self.get(key, ()) for name in given.split(",") if name.strip()]
+
+    def codes(self, key: str) -> frozenset[str]:
+        return frozenset(code.lower() for code in self.names(key))
+
+    def shows(self, found: Diagnostic) -> bool:
+        """`--ignore` takes a code with or without its prefix, and never hides an error."""
+        return found.severity == "error" or self._ignored.isdisjoint((found.code, found.code.partition("/")[2]))
+
+    @cached_property
+    def _ignored(self) -> frozenset[str]:
+        return self.codes("ignore")
 
     @cached_property
     def options(self) -> Options:
@@ -92,8 +104,7 @@ class Session:
             from ..sources.mcp_server import load_server
 
             loads.append(load_server(server))
-        notes = (note for loaded in loads for note in loaded.skipped)
-        echo((f"{marker('info')} Skipped {plain(file)}: {plain(reason)}" for file, reason in notes), err=True)
+        echo(skipped_lines(note for loaded in loads for note in loaded.skipped), err=True)
         problems = [problem for loaded in loads for problem in loaded.problems]
         if problems and not (server or self.get("keep_going")):
             raise SourceError(problems)
@@ -113,9 +124,9 @@ class Session:
             raise UsageError(f"{self.command} needs one source, and {path} holds {held}. Choose with --name.")
         return as_definition(loaded.definitions[0], name=name)
 
-    def print_json(self, fields: Mapping[str, Json]) -> None:
+    def print_json(self, fields: Mapping[str, Json], *, err: bool = False) -> None:
         errors = {"errors": problems_json(self.problems)} if self.problems else {}
-        click.echo(dumps(document(self.command, {**fields, **errors})), nl=False)
+        click.echo(dumps(document(self.command, {**fields, **errors})), nl=False, err=err)
 
     def finish(self, status: int) -> int:
         if self.problems and self.format != "json":

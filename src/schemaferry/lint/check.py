@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from ..compiler import CompileResult
 from ..findings.records import Diagnostic, in_report_order
+from ..findings.rules import Event
 from ..rewrites.pipeline import Translation
 from ..rewrites.run import DEFAULT_UNROLL, Options
 from ..rewrites.wording import Wording
@@ -18,16 +20,25 @@ from .as_written import rejections
 from .request import request_diagnostics
 from .source_lints import SOURCE_LINTS
 
+_FOR_ANY_TARGET = ("source/", "order/sources-disagree")
+
 
 class SourceFindings(NamedTuple):
     definition: Definition
     general: list[Diagnostic]
     """What holds for any target."""
     by_target: dict[str, list[Diagnostic]]
+    refusals: list[Diagnostic]
+    """The findings for which compile would refuse."""
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return [*self.general, *(found for each in self.by_target.values() for found in each)]
+
+    def only(self, is_kept: Callable[[Diagnostic], bool]) -> SourceFindings:
+        by_target = {target: [*filter(is_kept, found)] for target, found in self.by_target.items()}
+        general, refusals = [*filter(is_kept, self.general)], [*filter(is_kept, self.refusals)]
+        return SourceFindings(self.definition, general, by_target, refusals)
 
 
 class CheckResult(NamedTuple):
@@ -43,6 +54,17 @@ class CheckResult(NamedTuple):
     @property
     def ok(self) -> bool:
         return all(found.severity != "error" for found in self.diagnostics)
+
+    @property
+    def placed(self) -> list[tuple[Diagnostic, Definition | None]]:
+        """Every finding with its source, source by source. Those about the request come last."""
+        of_sources = [(found, source.definition) for source in self.sources for found in source.diagnostics]
+        return [*of_sources, *((found, None) for found in self.request)]
+
+    def only(self, is_kept: Callable[[Diagnostic], bool]) -> CheckResult:
+        return CheckResult(
+            self.targets, [each.only(is_kept) for each in self.sources], [*filter(is_kept, self.request)]
+        )
 
 
 def check(
@@ -69,25 +91,46 @@ def check(
 
 
 def check_definitions(
-    definitions: Sequence[Definition], targets: list[Target], options: Options, *, as_written: bool = False
+    definitions: Sequence[Definition],
+    targets: list[Target],
+    options: Options,
+    *,
+    as_written: bool = False,
+    allow_lossy: bool = False,
+    allow: Collection[str] = (),
 ) -> CheckResult:
-    general: list[list[Diagnostic]] = [[] for _ in definitions]
-    by_target: list[dict[str, list[Diagnostic]]] = [{} for _ in definitions]
+    """`allow_lossy` and `allow` bear on `refusals` alone."""
+    sources = [SourceFindings(definition, [], {}, []) for definition in definitions]
     request = []
     for target in targets:
         translations = [Translation(definition, target, options) for definition in definitions]
         request += request_diagnostics(translations)
-        for index, translation in enumerate(translations):
-            by_target[index][target.id] = own = []
-            for found in _diagnostics(translation, as_written=as_written):
-                if found.code.startswith(("source/", "order/sources-disagree")):
-                    general[index].append(found._replace(target=None, docs_url=None))
-                else:
-                    own.append(found)
-    for index, definition in enumerate(definitions):
-        events = (event for lint in SOURCE_LINTS for event in lint(definition, options.order))
-        general[index] = in_report_order(general[index] + Wording(definition, None).diagnostics(events))
-    return CheckResult(targets, list(map(SourceFindings, definitions, general, by_target)), request)
+        for source, translation in zip(sources, translations, strict=True):
+            found = _diagnostics(translation, as_written=as_written)
+            source.general.extend(_for_any_target(each) for each in found if each.code.startswith(_FOR_ANY_TARGET))
+            source.by_target[target.id] = [each for each in found if not each.code.startswith(_FOR_ANY_TARGET)]
+            result = CompileResult(translation, allow_lossy=allow_lossy or options.adapting, allow=allow)
+            source.refusals.extend(map(_for_any_target, refusal_reasons(result)))
+    for source in sources:
+        linted = Wording(source.definition, None).diagnostics(lint_events(source.definition, options.order))
+        source.general[:] = in_report_order(source.general + linted)
+    return CheckResult(targets, sources, request)
+
+
+def lint_events(definition: Definition, order: Order | None) -> list[Event]:
+    return [event for lint in SOURCE_LINTS for event in lint(definition, order)]
+
+
+def refusal_reasons(result: CompileResult) -> list[Diagnostic]:
+    """Each place that made compile refuse. Empty if it did not."""
+    if result.ok:
+        return []
+    events = [*(event for event in result.translation.events if event[0].refuses), *result.losses]
+    return Wording(result.definition, result.target).diagnostics(events)
+
+
+def _for_any_target(found: Diagnostic) -> Diagnostic:
+    return found._replace(target=None, docs_url=None) if found.code.startswith(_FOR_ANY_TARGET) else found
 
 
 def _diagnostics(translation: Translation, *, as_written: bool) -> list[Diagnostic]:

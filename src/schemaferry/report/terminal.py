@@ -9,12 +9,13 @@ import click
 
 from ..findings.errors import Problem
 from ..findings.records import Diagnostic
-from ..sources.definition import Position
+from ..sources.definition import Definition, Position
 
 # Controls, line separators, the marks that turn text round, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKERS = {"ok": ("✓", "green"), "error": ("✗", "red"), "warning": ("⚠", "yellow"), "info": ("ℹ", "blue")}
 _EXCERPT_WIDTH = 100
+_MOST_SKIPPED_SHOWN = 10
 
 
 def plain(text: object) -> str:
@@ -43,6 +44,10 @@ def tally(diagnostics: Iterable[Diagnostic]) -> str:
     severities = [found.severity for found in diagnostics]
     text = f"{counted(severities.count('error'), 'error')}, {counted(severities.count('warning'), 'warning')}"
     return f"{text}, {severities.count('info')} informational" if "info" in severities else text
+
+
+def heading(definition: Definition) -> str:
+    return bold(f"{'Tool' if definition.kind == 'tool' else 'Schema'}: {plain(definition.name)}")
 
 
 def place(position: Position) -> str:
@@ -79,3 +84,12 @@ def problem_lines(problems: Iterable[Problem]) -> Iterator[str]:
         yield f"{marker('error')} {plain(problem._replace(path=None))}"
         if problem.path:
             yield f"  Path: {plain(problem.path)}"
+
+
+def skipped_lines(notes: Iterable[tuple[str, str]]) -> Iterator[str]:
+    files: dict[str, list[str]] = {}
+    for file, reason in notes:
+        files.setdefault(reason, []).append(file)
+    for reason, names in files.items():
+        shown = names if len(names) <= _MOST_SKIPPED_SHOWN else [f"{names[0]} and {len(names) - 1} more"]
+        yield from (f"{marker('info')} Skipped {plain(name)}: {plain(reason)}" for name in shown)

@@ -1,0 +1,140 @@
+"""Every code that we report, found by running each rule's own example. `explain` and the rule pages come from it."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib import import_module
+from typing import NamedTuple
+
+from .compiler import LOSSY_REFUSED, CompileResult
+from .findings.paths import Json
+from .findings.records import Diagnostic, Transformation
+from .findings.rules import Event, Rule
+from .lint.as_written import rejections
+from .lint.check import lint_events
+from .rewrites import budgets
+from .rewrites.pipeline import Translation
+from .rewrites.run import Options
+from .rewrites.wording import Wording
+from .sources.recognise import as_definition
+from .targets.dialect import Evidence
+from .targets.registry import all_targets
+from .targets.target import Target
+
+_WITHOUT_RULES = ("__main__", "cli", "report", "proxy", "live", "sources")
+
+
+class Sighting(NamedTuple):
+    """One rule, fired once."""
+
+    rule: Rule
+    target: Target | None
+    diagnostic: Diagnostic | None
+    transformation: Transformation | None
+    evidence: Evidence | None = None
+    example: Json = None
+    wire: Json = None
+
+    @property
+    def codes(self) -> list[str]:
+        return [record.code for record in (self.diagnostic, self.transformation) if record]
+
+
+@cache
+def all_rules() -> list[Rule]:
+    found: dict[int, Rule] = {}
+    for module in _modules(__package__):
+        found |= {id(value): value for value in vars(import_module(module)).values() if isinstance(value, Rule)}
+    return sorted(found.values(), key=lambda rule: (rule.name, rule.change, rule.message))
+
+
+def _modules(package: str) -> Iterator[str]:
+    for module in pkgutil.iter_modules(import_module(package).__path__):
+        if package != __package__ or module.name not in _WITHOUT_RULES:
+            name = f"{package}.{module.name}"
+            yield from _modules(name) if module.ispkg else [name]
+
+
+def examples_of(rule: Rule) -> tuple[Json, ...]:
+    example = rule.example() if callable(rule.example) else rule.example
+    return () if example is None else example if isinstance(example, tuple) else (example,)
+
+
+def sightings_of(rule: Rule, targets: Sequence[Target]) -> list[Sighting]:
+    """One for each target and code."""
+    found = [each for example in examples_of(rule) for each in _run_example(rule, example, targets)]
+    found += _limit_sightings(rule, targets)
+    if rule.example is None:
+        found += (_without_example(rule, target) for target in ([None] if "/" in rule.name else targets))
+    first: dict[tuple[object, ...], Sighting] = {}
+    for each in found:
+        first.setdefault((each.target, *each.codes), each)
+    return list(first.values())
+
+
+def look_up(code: str) -> list[Sighting]:
+    """By a diagnostic's code, with or without its prefix, or by a transformation's."""
+    vendor, _, name = code.rpartition("/")
+    own = [each for each in all_targets() if vendor in (each.dialect.vendor, each.response_dialect.vendor)]
+    likely = [rule for rule in all_rules() if name in _names_of(rule)]
+    # A few rules make up their codes from the facts, so only running them tells.
+    for rules in (likely, all_rules()):
+        sightings = (each for rule in rules for each in sightings_of(rule, own or all_targets()))
+        if found := [each for each in sightings if any(code in (its, its.partition("/")[2]) for its in each.codes)]:
+            return found
+    # The example may not fire on a target that the rule does.
+    unseen = [_without_example(rule, target) for rule in likely for target in own]
+    return [each for each in unseen if code in each.codes]
+
+
+def known_names() -> set[str]:
+    """Quick, since no example is run. For completion, and to suggest a spelling."""
+    return {name for rule in all_rules() for name in (rule.name, *_names_of(rule))}
+
+
+def _names_of(rule: Rule) -> set[str]:
+    renamings = (each for target in all_targets() for each in target.dialect.renamings.values())
+    renamed = {name for each in renamings if each.rule == rule.name for name in (each.code, each.change)}
+    return {name.rpartition("/")[2] for name in (rule.name, rule.change, *renamed) if name}
+
+
+def _run_example(rule: Rule, example: Json, targets: Sequence[Target]) -> Iterator[Sighting]:
+    definition = as_definition(example)
+    given = {"adapting" if name == "adapt" else name: value for name, value in rule.options.items()}
+    options = Options(**{name: value for name, value in given.items() if name in Options._fields})
+    for event in lint_events(definition, options.order):
+        if event[0] is rule:
+            yield _sighting(event, Wording(definition, None))._replace(example=example)
+    for target in targets:
+        translation = Translation(definition, target, options)
+        result = CompileResult(translation, allow_lossy=True)
+        events = [*translation.events, *rejections(definition.schema, translation.dialect)]
+        wording = Wording(definition, target, adapting=options.adapting)
+        for event in events:
+            if event[0] is rule:
+                yield _sighting(event, wording)._replace(example=example, wire=result.output)
+        if rule is LOSSY_REFUSED:
+            refusals = (each for each in CompileResult(translation).diagnostics if each.code == rule.name)
+            yield from (Sighting(rule, target, each, None, example=example) for each in refusals)
+
+
+def _limit_sightings(rule: Rule, targets: Sequence[Target]) -> Iterator[Sighting]:
+    """No single source can pass a limit that spans a request."""
+    for target in targets:
+        for measure, limit in target.dialect.limits.items():
+            for bound in filter(None, (limit.most, limit.safe, limit.near)):
+                events = budgets.verdict(measure, bound + 1, limit, "The request")
+                yield from (_sighting(event, Wording(None, target)) for event in events if event[0] is rule)
+
+
+def _without_example(rule: Rule, target: Target | None) -> Sighting:
+    return _sighting((rule, (), None, {}), Wording(None, target))
+
+
+def _sighting(event: Event, wording: Wording) -> Sighting:
+    rule = event[0]
+    transformation = wording.transformation(event) if rule.change else None
+    evidence = wording.dialect.evidence_for(rule.topic) if wording.dialect else None
+    return Sighting(rule, wording.target, wording.diagnostic(event), transformation, evidence)

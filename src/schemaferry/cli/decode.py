@@ -1,0 +1,130 @@
+"""`schemaferry decode`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+
+from ..adapter import Adapter
+from ..findings.errors import AnswerError, UsageError, Violation
+from ..findings.paths import Json
+from ..report.terminal import marker, plain
+from ..rewrites.pipeline import Translation
+from ..rewrites.run import Options
+from ..schema.limits import MAX_ANSWER_BYTES
+from . import options
+from .manifest import read_manifest, require_matching
+from .session import FINDINGS, OK, Session, echo, with_session
+
+
+@click.command("decode")
+@click.argument("source", type=options.FILE)
+@options.targets
+@options.setting("--manifest", type=options.FILE, metavar="FILE", help="Take its options, and refuse another wire.")
+@options.setting("--responses", is_flag=True, help="The input is whole provider responses, not answers alone.")
+@options.formats()
+@options.assert_formats
+@options.source
+@options.wire
+@options.setting("--adapt", is_flag=True, hidden=True)
+@options.config
+@with_session
+def command(session: Session, source: str) -> int:
+    """Turn answers to an adapted wire back into the source's shape, and check them.
+
+    Standard input holds one document, or JSON Lines. Each valid answer is printed on one line, and each bad one is
+    reported on standard error. With --format json every answer gets one line: {ok, value} or {ok, kind, violations,
+    value, feedback}.
+    """
+    if source == "-":
+        raise UsageError("decode reads the answers on standard input, so SOURCE must be a file.")
+    translation = Translation(session.load_one(source), session.target(), _options(session))
+    adapter: Adapter[Any] = Adapter(translation, assert_formats=session.get("assert_formats", False))
+    if manifest := session.get("manifest"):
+        require_matching(Path(manifest), adapter)
+    status = OK
+    for line, text in _answers(sys.stdin.buffer):
+        try:
+            value = _decoded(adapter, text, is_response=session.get("responses", False))
+        except AnswerError as error:
+            status = FINDINGS
+            _print_failure(session, line, error)
+        else:
+            _print_line({"ok": True, "line": line, "value": value} if session.format == "json" else value)
+    return status
+
+
+def _options(session: Session) -> Options:
+    if not session.get("manifest"):
+        return session.options._replace(adapting=True)
+    given = {name: session.flags[name] for name in ("order", "order_hints", "unroll") if name in session.flags}
+    return read_manifest(Path(session.get("manifest"))).options._replace(**given)
+
+
+def _decoded(adapter: Adapter[Any], text: bytes, *, is_response: bool) -> Json:
+    try:
+        value = adapter.read(text) if is_response else adapter.decode_json(text)
+    except UsageError as error:
+        raise AnswerError("invalid", [Violation("$", str(error), "response")]) from None
+    python = adapter.definition.python
+    return python.to_json(value) if python else value
+
+
+def _answers(stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    """Each with its line. JSON Lines are given as they arrive, so that a program can hold a conversation."""
+    lines = enumerate(_bounded_lines(stream), 1)
+    start, first = next(((number, text) for number, text in lines if not _is_blank(text)), (1, b""))
+    held, size = [(start, first)], len(first)
+    if not _is_json(first):
+        for number, text in lines:
+            held.append((number, text))
+            if (size := size + len(text)) > MAX_ANSWER_BYTES:
+                break
+        whole = b"".join(text for _, text in held)
+        # Lines whose first is broken still have whole answers further down; a document's parts are indented.
+        if _is_json(whole) or not any(text[:1] in b"{[" and _is_json(text) for _, text in held):
+            yield start, whole
+            return
+    yield from ((number, text) for number, text in chain(held, lines) if not _is_blank(text))
+
+
+def _bounded_lines(stream: BinaryIO) -> Iterator[bytes]:
+    """Of a line past the limit, just enough for the decoder to refuse."""
+    while line := stream.readline(MAX_ANSWER_BYTES + 1):
+        yield line
+        while line and not line.endswith(b"\n"):
+            line = stream.readline(MAX_ANSWER_BYTES)
+
+
+def _is_blank(text: bytes) -> bool:
+    return not text.decode("utf-8-sig", errors="replace").strip()
+
+
+def _is_json(text: bytes) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _print_failure(session: Session, line: int, error: AnswerError) -> None:
+    if session.format == "json":
+        violations = [
+            {"path": each.path, "keyword": each.keyword, "message": each.message} for each in error.violations
+        ]
+        report = {"kind": error.kind, "violations": violations, "value": error.value, "feedback": error.feedback}
+        _print_line({"ok": False, "line": line, **report})
+    else:
+        title = f"{marker('error')} <stdin>:{line}: the answer is {error.kind}"
+        echo([title, *(f"  {plain(each)}" for each in error.violations)], err=True)
+
+
+def _print_line(value: Json) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False))

@@ -1,0 +1,96 @@
+"""The result of `check`, as text and as JSON."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..findings.paths import Json
+from ..findings.records import SEVERITY_RANK, Diagnostic
+from ..lint.check import CheckResult, SourceFindings
+from ..sources.definition import Definition
+from .digest import MANY_SOURCES, code_table
+from .documents import located
+from .terminal import bold, finding_lines, heading, marker, plain, tally
+
+_CELLS = {"ok": "✓", "info": "i", "warning": "!", "error": "✗"}
+_ANY_TARGET = "Any target"
+
+
+def check_lines(result: CheckResult, *, quiet: bool) -> Iterator[str]:
+    for source in result.sources:
+        yield heading(source.definition)
+        for title, found in _sections(result, source):
+            yield from ("", bold(title), *_section_lines(found, source.definition, quiet=quiet))
+        yield ""
+    yield from request_lines(result.request, quiet=quiet)
+    if len(result.sources) > MANY_SOURCES and result.placed:
+        yield from (bold("By code"), *code_table([found for found, _ in result.placed]), "")
+
+
+def request_lines(found: Sequence[Diagnostic], *, quiet: bool = False) -> Iterator[str]:
+    if found:
+        yield from (bold("All the tools as one request"), *_section_lines(found, None, quiet=quiet), "")
+
+
+def matrix_lines(result: CheckResult) -> Iterator[str]:
+    columns = {plain(each.name): [source.by_target[each.id] for source in result.sources] for each in result.targets}
+    if any(source.general for source in result.sources):
+        columns[_ANY_TARGET] = [source.general for source in result.sources]
+    names = [plain(source.definition.name) for source in result.sources]
+    width = max(map(len, ["Tool", *names]))
+    yield bold("  ".join(["Tool".ljust(width), *columns]))
+    for row, name in enumerate(names):
+        cells = (_CELLS[_worst(column[row])].center(len(title)) for title, column in columns.items())
+        yield "  ".join([name.ljust(width), *cells]).rstrip()
+    yield from ("", "✓ no findings  i info  ! warning  ✗ error")
+    clean = (f"{title} {column.count([])}/{len(column)}" for title, column in columns.items() if title != _ANY_TARGET)
+    yield from (f"Clean: {' · '.join(clean)}", "", *request_lines(result.request))
+
+
+def check_json(result: CheckResult) -> dict[str, Json]:
+    totals = _counts([found for found, _ in result.placed])
+    return {
+        "summary": {"tools": len(result.sources), **{f"{severity}s": count for severity, count in totals.items()}},
+        "tools": [_source_json(source) for source in result.sources],
+        "diagnostics": [located(found, None) for found in result.request],
+    }
+
+
+def _source_json(source: SourceFindings) -> dict[str, Json]:
+    definition = source.definition
+    return {
+        "name": definition.name,
+        "source": definition.file,
+        "kind": definition.kind,
+        "targets": {
+            target: {"diagnostics": [located(each, definition) for each in found], "summary": _counts(found)}
+            for target, found in source.by_target.items()
+        },
+        "diagnostics": [located(each, definition) for each in source.general],
+    }
+
+
+def _sections(result: CheckResult, source: SourceFindings) -> Iterator[tuple[str, list[Diagnostic]]]:
+    if source.general:
+        yield _ANY_TARGET, source.general
+    yield from ((plain(target.name), source.by_target[target.id]) for target in result.targets)
+
+
+def _section_lines(found: Sequence[Diagnostic], definition: Definition | None, *, quiet: bool) -> Iterator[str]:
+    if not found:
+        yield f"{marker('ok')} Compatible"
+    elif quiet:
+        yield f"{marker(_worst(found))} {tally(found)}"
+    else:
+        for each in found:
+            yield from finding_lines(each, definition.locate(each.pointer) if definition else None)
+
+
+def _worst(found: Sequence[Diagnostic]) -> str:
+    return min((each.severity for each in found), key=SEVERITY_RANK.__getitem__, default="ok")
+
+
+def _counts(found: Sequence[Diagnostic]) -> dict[str, int]:
+    counts = Counter[str](each.severity for each in found)
+    return {severity: counts[severity] for severity in SEVERITY_RANK}
