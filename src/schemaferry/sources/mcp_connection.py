@@ -8,6 +8,7 @@ import signal
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager
+from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from ..findings.errors import UsageError
@@ -26,21 +27,23 @@ class Address(NamedTuple):
     headers: Sequence[str] = ()
 
 
-def run_connected(address: Address, work: Callable[[Connection], Awaitable[T]]) -> T:
-    """Raises `ServerError` or `UsageError`. After a signal it raises `SystemExit`, with the status that shells use."""
-    opening = _opening(address)
-    # The SDK logs tracebacks, which can quote a URL or a header. What matters in them reaches us as an error.
-    logging.getLogger("mcp").setLevel(logging.CRITICAL)
-    return asyncio.run(_run(opening, work))
-
-
-def _opening(address: Address) -> AbstractAsyncContextManager[Connection]:
+def require_sdk() -> None:
     try:
-        from .mcp_http import http_server
-        from .mcp_process import child_server
+        import_module("mcp.shared.inbound")
     except ImportError as error:
         raise UsageError(f"An MCP server needs the extra `mcp`: pip install 'schemaferry[mcp]' ({error})") from None
-    return child_server(address.command) if address.command else http_server(address.url, address.headers)
+
+
+def run_connected(address: Address, work: Callable[[Connection], Awaitable[T]]) -> T:
+    """Raises `ServerError` or `UsageError`. After a signal it raises `SystemExit`, with the status that shells use."""
+    require_sdk()
+    from .mcp_http import http_server
+    from .mcp_process import child_server
+
+    # The SDK logs tracebacks, which can quote a URL or a header. What matters in them reaches us as an error.
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)
+    opening = child_server(address.command) if address.command else http_server(address.url, address.headers)
+    return asyncio.run(_run(opening, work))
 
 
 async def _run(opening: AbstractAsyncContextManager[Connection], work: Callable[[Connection], Awaitable[T]]) -> T:

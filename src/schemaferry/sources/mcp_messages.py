@@ -56,8 +56,8 @@ def parse(line: bytes) -> Json:
         return None
 
 
-def line_of(**fields: Json) -> bytes:
-    return json.dumps({"jsonrpc": "2.0", **fields}, separators=(",", ":")).encode()
+def line_of(message: Message | None = None, /, **fields: Json) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", **(message or {}), **fields}, separators=(",", ":")).encode()
 
 
 def object_at(holder: Json, key: str) -> Message:
@@ -96,11 +96,11 @@ def _integer(digits: str) -> float:
 def _without_depths(text: str) -> Iterator[str]:
     depth = kept_from = 0
     for token in _STRING_OR_BRACKET.finditer(text):
-        if token[0] in "[{":
+        if token[0] in ("[", "{"):
             depth += 1
             if depth == _DEEPEST:
                 yield text[kept_from : token.start()] + "null"
-        elif token[0] in "]}":
+        elif token[0] in ("]", "}"):
             if depth == _DEEPEST:
                 kept_from = token.end()
             depth -= 1
