@@ -39,6 +39,7 @@ class Session:
         self.format: str = flags.get("format", "text")
         self.problems: list[Problem] = []
         """Of the sources that were passed over under `--keep-going`."""
+        self._problems_printed = 0
 
     @cached_property
     def config(self) -> dict[str, Json]:
@@ -99,7 +100,8 @@ class Session:
             paths = [configured] if isinstance(configured, str) else configured
         if not paths and not server:
             raise UsageError(f"{self.command} needs a file or folder, or `schemas` in the config.")
-        loads = [gather(paths, kind=self.flags.get("kind"), name=self.flags.get("name"), skip=skip)] if paths else []
+        kind, name, is_scanned = self.flags.get("kind"), self.flags.get("name"), self.flags.get("scan", False)
+        loads = [gather(paths, kind=kind, name=name, skip=skip, is_scanned=is_scanned)] if paths else []
         if server:
             from ..sources.mcp_server import load_server
 
@@ -109,6 +111,7 @@ class Session:
         if problems and not (server or self.get("keep_going")):
             raise SourceError(problems)
         self.problems += problems
+        self._print_new_problems()
         return [definition for loaded in loads for definition in loaded.definitions]
 
     def load_one(self, path: str) -> Definition:
@@ -129,9 +132,16 @@ class Session:
         click.echo(dumps(document(self.command, {**fields, **errors})), nl=False, err=err)
 
     def finish(self, status: int) -> int:
+        self._print_new_problems()
         if self.problems and self.format != "json":
-            echo([*problem_lines(self.problems), f"Result: {counted(len(self.problems), 'input error')}"], err=True)
+            echo([f"Result: {counted(len(self.problems), 'input error')}"], err=True)
         return BAD_INPUT if self.problems else status
+
+    def _print_new_problems(self) -> None:
+        """Early, so that a long list of them does not push the report off the screen."""
+        if self.format != "json":
+            echo(problem_lines(self.problems[self._problems_printed :]), err=True)
+        self._problems_printed = len(self.problems)
 
 
 def with_session(function: Callable[..., int]) -> Callable[..., int]:

@@ -1,0 +1,154 @@
+import json
+from pathlib import Path
+
+import pytest
+from commands.tools import BOUNDED, COUNTS, STEPPED, UNIQUE, tool
+
+GEMINI = ("--target", "gemini")
+
+
+def listing(folder="out"):
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+
+
+def read(path):
+    return json.loads(Path(path).read_bytes())
+
+
+def test_schemaports_published_results(cli, shared):
+    outcome = cli("compile", shared / "examples/refund-order/v1", "--out", "out")
+    assert (outcome.status, len(listing())) == (0, 9)
+    assert outcome.out.endswith("Result: 8 files written to out, 0 refusals\n")
+    entry = read("out/manifest.json")["tools"][0]["targets"]["gemini"]
+    assert entry["output"] == "gemini/refund-order.json"
+    assert [each["code"] for each in entry["transformations"]] == [
+        "added-enum-format",
+        "renamed-input-schema-to-parameters",
+        "normalized-type-case",
+    ]
+    assert [each["code"] for each in entry["warnings"]] == ["gemini/constraint-not-enforced"]
+    lossy = cli("compile", shared / "examples/lossy", "--out", "lossy", "--format", "json")
+    assert (lossy.status, [each["providerId"] for each in lossy.json["refusals"]]) == (1, ["openai", "gemini"])
+
+
+def test_a_refusal_says_why_and_the_rest_is_written(cli, folder):
+    folder("tools.json", [tool("good"), tool("stepped", a=STEPPED)])
+    text = cli("compile", "tools.json", *GEMINI, "--out", "out")
+    assert (text.status, listing()) == (1, ["gemini/good.json", "manifest.json"])
+    assert "✗ Refused. Nothing was written for this target." in text.out
+    assert "  • [lossy] dropped-multiple-of at inputSchema.properties.a.multipleOf" in text.out
+    [refusal] = cli("compile", "tools.json", *GEMINI, "--out", "out", "--format", "json").json["refusals"]
+    reasons = {each["code"]: each["line"] for each in refusal["diagnostics"]}
+    assert reasons == {"gemini/unsupported-multiple-of": 25, "core/lossy-transformation-refused": 20}
+
+
+def test_allow_accepts_one_kind_of_loss(cli, folder):
+    arguments = ("compile", folder("a.json", tool(a=STEPPED, b=UNIQUE)), *GEMINI, "--out", "out")
+    assert cli(*arguments, "--allow", "dropped-multiple-of").status == 1
+    assert cli(*arguments, "--allow", "dropped-multiple-of", "--allow", "dropped-unique-items").status == 0
+
+
+def test_check_sees_every_kind_of_staleness_and_writes_nothing(cli, folder):
+    arguments = ("compile", folder("tools.json", [tool("a"), tool("b"), tool("c")]), *GEMINI, "--out", "out")
+    assert (cli(*arguments, "--check").status, Path("out").exists()) == (1, False)
+    cli(*arguments)
+    Path("out/gemini/a.json").write_bytes(Path("out/gemini/a.json").read_bytes().replace(b"\n", b"\r\n"))
+    assert cli(*arguments, "--check").status == 0
+    folder("tools.json", [tool("a"), tool("b", n=BOUNDED), tool("d")])
+    stale = cli(*arguments, "--check", "--format", "json")
+    assert (stale.status, stale.json["stale"]) == (1, [*(f"gemini/{name}.json" for name in "bcd"), "manifest.json"])
+    assert "out/gemini/c.json is no longer written" in cli(*arguments, "--check").out
+
+
+def test_only_what_the_manifest_listed_is_removed(cli, folder):
+    arguments = ("compile", folder("tools.json", [tool("a"), tool("b")]), *GEMINI, "--out", "out")
+    cli(*arguments)
+    folder("out/gemini/mine.json", {})
+    folder("tools.json", [tool("a")])
+    assert "Removed out/gemini/b.json" in cli(*arguments).out
+    assert listing() == ["gemini/a.json", "gemini/mine.json", "manifest.json"]
+
+
+@pytest.mark.parametrize("listed", ["../kept.json", "gemini/../../kept.json", "{root}/kept.json", "link/kept.json"])
+def test_a_manifest_cannot_make_us_remove_other_files(cli, folder, tmp_path, listed):
+    folder("kept.json", {})
+    entry = {"name": "x", "targets": {"gemini": {"output": listed.format(root=tmp_path)}}}
+    folder("out/manifest.json", {"schemaPortVersion": "0.1.0", "tools": [entry]})
+    Path("out/link").symlink_to(tmp_path)
+    assert cli("compile", folder("a.json", tool()), *GEMINI, "--out", "out").status == 0
+    assert Path("kept.json").exists()
+
+
+@pytest.mark.parametrize("content", ['{"name": "my web app"}', "<<<<<<< HEAD", '{"manifestVersion": 2}'])
+def test_a_manifest_that_we_cannot_read_is_left_alone(cli, folder, content):
+    folder("out/manifest.json", content)
+    outcome = cli("compile", folder("a.json", tool()), "--out", "out")
+    assert (outcome.status, listing(), Path("out/manifest.json").read_text()) == (2, ["manifest.json"], content)
+    assert "out/manifest.json" in outcome.err
+
+
+def test_a_source_is_never_written_over(cli, folder):
+    folder("gemini/lookup.json", tool())
+    assert cli("compile", "gemini", *GEMINI, "--out", ".").status == 2
+    assert read("gemini/lookup.json") == tool()
+
+
+def test_every_tool_gets_a_file_of_its_own_inside_out(cli, folder):
+    names = ["get_user", "get-user", "Get_User", "../../up", "..", "注文", "顧客", "con", "x" * 400, "getUser"]
+    arguments = ("compile", "tools.json", "--target", "mcp", "--adapt", "--out", "deep/out")
+    folder("tools.json", [tool(name) for name in names])
+    assert cli(*arguments).status == 0
+    files = {each["name"]: each["targets"]["mcp"]["output"] for each in read("deep/out/manifest.json")["tools"]}
+    assert listing("deep") == sorted(["out/manifest.json", *(f"out/{file}" for file in files.values())])
+    assert (len(set(files.values())), files["getUser"]) == (len(names), "mcp/getuser.json")
+    assert not any(Path(file).name.startswith(".") for file in files.values())
+    folder("tools.json", [tool("get_user"), tool("get-user")])
+    cli(*arguments)
+    assert listing("deep/out") == sorted(["manifest.json", files["get_user"], files["get-user"]])
+
+
+def test_output_inside_the_scanned_folder_is_not_read_back(cli, folder):
+    folder("tools/a.json", tool())
+    first = cli("compile", "tools", "--out", "tools/out")
+    second = cli("compile", "tools", "--out", "tools/out")
+    assert (second.status, second.out) == (0, first.out)
+    assert "Skipped tools/out/gemini/lookup.json" in second.err
+
+
+def test_standard_output_holds_the_envelope_alone(cli, folder):
+    one = cli("compile", folder("a.json", tool(n=BOUNDED)), *GEMINI, "--out", "-")
+    assert one.json["parameters"]["properties"] == {"n": {"type": "NUMBER", "minimum": 0}}
+    assert "gemini/constraint-not-enforced" in one.err
+    several = cli("compile", folder("b.json", [tool("z"), tool("s", a=STEPPED), tool("a")]), *GEMINI, "--out", "-")
+    assert (several.status, [each["name"] for each in several.json]) == (1, ["z", "a"])
+    assert cli("compile", "a.json", "--out", "-").status == 2
+
+
+def test_adapt_writes_what_compile_refuses(cli, folder):
+    outcome = cli("compile", folder("a.json", tool(counts=COUNTS)), *GEMINI, "--adapt", "--out", "-")
+    assert list(outcome.json["parameters"]["properties"]["counts"]["items"]["properties"]) == ["key", "value"]
+
+
+def test_cache_control_and_mcp_metadata_are_reachable(cli, folder):
+    metadata = {"title": "Look up", "annotations": {"readOnlyHint": True}, "outputSchema": tool()["inputSchema"]}
+    folder("a.json", tool() | metadata)
+    assert metadata.items() <= cli("compile", "a.json", "--target", "mcp", "--out", "-").json.items()
+    cached = cli("compile", "a.json", "--target", "anthropic", "--cache-ttl", "1h", "--out", "-")
+    assert cached.json["cache_control"] == {"type": "ephemeral", "ttl": "1h"}
+
+
+def test_a_long_run_is_reported_by_code(cli, folder):
+    folder("tools.json", [*(tool(f"t{number}", a=BOUNDED) for number in range(30)), tool("stepped", a=STEPPED)])
+    arguments = ("compile", "tools.json", *GEMINI, "--out", "out")
+    report = cli(*arguments).out
+    assert report.startswith("Gemini: 31 sources, 30 whole, 0 with a weaker wire, 1 refused\n")
+    assert "gemini/constraint-not-enforced 30 places in 30 sources" in " ".join(report.split())
+    assert "stepped  tools.json:" in report
+    assert cli(*arguments, "--verbose").out.count("Tool: ") == 31
+
+
+def test_the_public_mcp_tools_in_one_run(cli, shared):
+    outcome = cli("compile", shared / "data/tools-mcp.jsonl", *GEMINI, "--allow-lossy", "--keep-going", "--out", "out")
+    assert outcome.status == 2
+    assert len(listing()) > 1500
+    assert len(outcome.out.splitlines()) < 100

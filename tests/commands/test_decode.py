@@ -1,0 +1,68 @@
+import json
+
+import pytest
+from commands.tools import BOUNDED, COUNTS, tool
+
+DECODE = ("decode", "a.json", "--target", "gemini")
+GOOD = '{"counts": [{"key": "é", "value": 12345678901234567890123}]}'
+DECODED = '{"counts": {"é": 12345678901234567890123}}\n'
+
+
+@pytest.fixture(autouse=True)
+def source(folder):
+    folder("a.json", tool(counts=COUNTS))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [GOOD, json.dumps(json.loads(GOOD), indent=2), json.dumps(json.loads(GOOD), indent=0), f"\ufeff\r\n{GOOD}\r\n\r\n"],
+    ids=["line", "indented", "flush left", "as Windows saves it"],
+)
+def test_one_document(cli, text):
+    assert cli(*DECODE, stdin=text) == (0, DECODED, "")
+
+
+def test_a_bad_line_is_named_and_costs_no_other(cli):
+    outcome = cli(*DECODE, stdin=f'{GOOD[:20]}\n\n{GOOD}\n{{"counts": [{{"key": "a", "value": "x"}}]}}\n')
+    assert (outcome.status, outcome.out) == (1, DECODED)
+    assert "<stdin>:1: the answer is truncated" in outcome.err
+    assert "<stdin>:4: the answer is invalid\n  $.counts.a: " in outcome.err
+
+
+def test_json_gives_one_line_for_each_answer(cli):
+    outcome = cli(*DECODE, "--format", "json", stdin=f'{GOOD}\n{{"counts": [{{"key": "a", "value": "x"}}]}}\n')
+    good, bad = map(json.loads, outcome.out.splitlines())
+    assert good == {"ok": True, "line": 1, "value": json.loads(DECODED)}
+    assert (bad["ok"], bad["kind"], bad["violations"][0]["path"]) == (False, "invalid", "$.counts.a")
+    assert "counts[0].value" in bad["feedback"]
+
+
+def test_no_input_is_an_empty_answer(cli):
+    outcome = cli(*DECODE, stdin="")
+    assert (outcome.status, "the answer is empty" in outcome.err) == (1, True)
+
+
+def test_whole_responses(cli):
+    call = {"functionCall": {"name": "lookup", "args": json.loads(GOOD)}}
+    response = json.dumps({"candidates": [{"content": {"parts": [call]}, "finishReason": "STOP"}]})
+    assert cli(*DECODE, "--responses", stdin=response).out == DECODED
+
+
+def test_the_manifest_must_match(cli, folder):
+    cli("compile", "a.json", "--target", "gemini", "--adapt", "--order", "declaration", "--out", "out")
+    assert cli(*DECODE, "--manifest", "out/manifest.json", stdin=GOOD).out == DECODED
+    folder("a.json", tool(counts=COUNTS, more=BOUNDED))
+    refused = cli(*DECODE, "--manifest", "out/manifest.json", stdin=GOOD)
+    assert (refused.status, refused.out, "does not match" in refused.err) == (2, "", True)
+
+
+def test_a_compiled_wire_is_decoded_by_its_manifest(cli, folder):
+    folder("a.json", {"name": "t", "inputSchema": {"type": "object", "properties": {"n": BOUNDED}}})
+    cli("compile", "a.json", "--target", "openai", "--out", "out")
+    assert cli("decode", "a.json", "--target", "openai", "--manifest", "out", stdin='{"n": null}').out == "{}\n"
+
+
+def test_a_python_source_runs_its_validators(cli, folder):
+    folder("shop.py", "import datetime, pydantic\nclass Sale(pydantic.BaseModel):\n    day: datetime.date\n")
+    outcome = cli("decode", "shop:Sale", "--target", "openai", stdin='{"day": "2026-01-31"}\n{"day": "2026-02-31"}')
+    assert (outcome.out, "$.day" in outcome.err) == ('{"day": "2026-01-31"}\n', True)
