@@ -37,6 +37,7 @@ _FOR_CI = ("sarif", "github")
 @options.allow_lossy
 @options.setting("--baseline", type=options.FILE, metavar="FILE", help="Leave out the findings that this file lists.")
 @options.setting("--update-baseline", is_flag=True, help="Write today's findings to the baseline.")
+@options.setting("--scan", is_flag=True, help="Skip named files that are no source, as in a folder.")
 @options.sources
 @options.wire
 @options.cache_control

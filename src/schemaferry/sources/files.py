@@ -11,7 +11,7 @@ from ..findings.errors import Problem, SourceError
 from ..findings.paths import ToolField
 from .contents import Candidate, Haul, SourceFile, labelled, read_contents
 from .definition import Definition, Kind
-from .folders import scan
+from .folders import is_our_output, scan
 from .formats import format_named_by
 from .origins import DiskNeighbours, Neighbours, read_bounded, shown_name, unreadable
 from .recognise import check_options, overridden
@@ -83,13 +83,15 @@ class Loader:
     def add_bytes(self, data: bytes, file: SourceFile) -> Haul:
         return self.add(read_contents(data, file, self._kind))
 
-    def add_path(self, given: str) -> None:
+    def add_path(self, given: str, *, is_scanned: bool = False) -> None:
         if not given or "\0" in given:
             self.add(Haul(problems=[Problem(f"{given!r} is not a path")]))
         elif os.path.isdir(given):
             self._add_folder(Path(os.path.realpath(given)))
+        elif is_scanned and is_our_output(real := Path(os.path.realpath(given))):
+            self._skip_output(real)
         else:
-            self._add_file(Path(given), is_scanned=False)
+            self._add_file(Path(given), is_scanned=is_scanned)
 
     def finish(self) -> Loaded:
         loaded = Loaded([], [], [])
@@ -111,16 +113,19 @@ class Loader:
 
     def _add_folder(self, folder: Path) -> None:
         hauls = []
-        for path, is_our_output, error in scan(folder, self._skip):
+        for path, is_output, error in scan(folder, self._skip):
             if error:
                 hauls.append(self.add(Haul(problems=[unreadable(shown_name(path, self._base), error)])))
-            elif is_our_output:
-                self.add(Haul(skipped=[(shown_name(path, self._base), "it is our own output")]))
+            elif is_output:
+                self._skip_output(path)
             else:
                 hauls.append(self._add_file(path, is_scanned=True))
         if not any(haul.candidates or haul.problems for haul in hauls):
             message = "no tool or schema was found in this folder's .json, .jsonl, .ndjson, .yaml and .yml files"
             self.add(Haul(problems=[Problem(message, file=shown_name(folder, self._base))]))
+
+    def _skip_output(self, path: Path) -> None:
+        self.add(Haul(skipped=[(shown_name(path, self._base), "it is our own output")]))
 
     def _add_file(self, path: Path, *, is_scanned: bool) -> Haul:
         # A pipe, as from the shell's `<(...)`, has no real path, no name worth using and no neighbours.

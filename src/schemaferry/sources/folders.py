@@ -41,6 +41,11 @@ def scan(folder: Path, skip: Collection[Path]) -> Iterator[Scanned]:
         pending += sorted((each for each in members if each[0] not in skip), key=lambda each: each[0].name)[::-1]
 
 
+def is_our_output(file: Path) -> bool:
+    """For a file that no scan led to. compile writes OUT/TARGET/NAME.json beside OUT/manifest.json."""
+    return file in _listed_outputs(file.parent.parent / "manifest.json")
+
+
 def _is_wanted(entry: os.DirEntry[str]) -> bool:
     if entry.name.startswith(".") or entry.is_symlink():
         return False

@@ -28,9 +28,17 @@ _IMPORT_PATH = re.compile(f"{_DOTTED}:{_DOTTED}")
 
 
 def gather(
-    arguments: Sequence[str], *, kind: Kind | None = None, name: str | None = None, skip: Collection[Path] = ()
+    arguments: Sequence[str],
+    *,
+    kind: Kind | None = None,
+    name: str | None = None,
+    skip: Collection[Path] = (),
+    is_scanned: bool = False,
 ) -> Loaded:
-    """A bad source is a problem in the result, never an exception. Scans leave out the files and folders in `skip`."""
+    """A bad source is a problem in the result, never an exception. Scans leave out the files and folders in `skip`.
+
+    `is_scanned` treats named files as ones found in a folder: those that are no source are skipped.
+    """
     loader = Loader(name=name, kind=kind, skip=skip)
     for argument in dict.fromkeys(arguments):
         if argument == "-":
@@ -38,7 +46,7 @@ def gather(
         elif _IMPORT_PATH.fullmatch(argument) and not os.path.exists(argument):
             loader.add(_imported(argument, kind))
         else:
-            loader.add_path(argument)
+            loader.add_path(argument, is_scanned=is_scanned)
     return loader.finish()
 
 
