@@ -24,6 +24,7 @@ def count_lines(bullet: str, sources_by_code: Mapping[str, Sequence[str]]) -> It
     """A source's name stands in its list once for each place."""
     for code, names in sorted(sources_by_code.items(), key=lambda entry: (-len(set(entry[1])), entry[0])):
         places = Counter(names)
-        most = f"most in {plain(places.most_common(1)[0][0])}" if len(places) > 1 else plain(names[0])
+        name, count = places.most_common(1)[0]
+        most = ("" if len(places) == 1 else "most in " if count > 1 else "such as ") + plain(name)
         spread = f"{counted(len(names), 'place')} in {counted(len(places), 'source')}"
         yield f"  {bullet} {plain(code):<44} {spread} {dim(f'({most})')}"
