@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
@@ -13,6 +12,7 @@ from .findings.errors import EncodeError, SourceError, UsageError
 from .findings.paths import Json
 from .findings.records import Diagnostic, Transformation
 from .rewrites.codec import Misfit
+from .rewrites.fingerprint import fingerprint
 from .rewrites.pipeline import Translation
 from .rewrites.run import DEFAULT_UNROLL, Options
 from .rewrites.spelling import as_json_schema
@@ -30,9 +30,6 @@ if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
 T = TypeVar("T")
-
-WIRE_FORMAT = 1
-"""People commit wires and decode later, so changing a re-encoding makes a new version."""
 
 
 class Adapter(Generic[T]):
@@ -96,10 +93,7 @@ class Adapter(Generic[T]):
     @cached_property
     def fingerprint(self) -> str:
         """Changes when the wire does, or the way that it is decoded."""
-        reencodings = [[each.code, each.path] for each in self.transformations if each.effect == "reencoded"]
-        name = self.name if self.definition.kind == "tool" else None
-        content = json.dumps([self.target.id, name, self.translation.schema, reencodings])
-        return f"v{WIRE_FORMAT}-{hashlib.sha256(content.encode()).hexdigest()[:32]}"
+        return fingerprint(self.translation)
 
     def decode(self, value: Any) -> T:
         """The source's value for a parsed answer. Raises `AnswerError`."""

@@ -11,6 +11,7 @@ from .findings.records import Diagnostic, Transformation, in_report_order
 from .findings.rules import Event, Rule
 from .rewrites import budgets
 from .rewrites.constraints import UNSUPPORTED
+from .rewrites.fingerprint import fingerprint
 from .rewrites.pipeline import Translation
 from .rewrites.run import Options
 from .rewrites.wording import Wording
@@ -49,6 +50,11 @@ class CompileResult:
     @cached_property
     def _wording(self) -> Wording:
         return Wording(self.definition, self.target)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when the wire does."""
+        return fingerprint(self.translation)
 
     @cached_property
     def transformations(self) -> list[Transformation]:

@@ -65,7 +65,7 @@ NEAR_LIMIT = Rule(
     example=lambda: (_enum_of(611), _enum_of(901), _enum_of(240, "two w"), _nested(9), _object_of(4501, name="p" * 21)),
 )
 
-MOVABLE = ("large_enum_characters", "enum_values", "characters", "max_items")
+MOVABLE = ("large_enum_characters", "enum_values", "enum_words", "characters", "max_items")
 _OVER_CODES = {
     "enum_values": "enum-budget-exceeded",
     "max_items": "max-items-budget-exceeded",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Collection, Iterable
 
 from ..findings.paths import ToolField
@@ -90,14 +91,22 @@ def legal_name(name: str, characters: str, first: str, length: int, taken: Colle
 
 
 def legal_tool_name(name: str, rules: Names, taken: Collection[str] = ()) -> str:
-    return legal_name(name, rules.tool_characters, rules.tool_first, rules.tool_length, taken)
+    limits = (rules.tool_characters, rules.tool_first, rules.tool_length)
+    legal = legal_name(name, *limits)
+    if legal != name:
+        # `a.b` and `a/b` must differ on the wire even when each is adapted alone.
+        mark = f"_{zlib.crc32(ascii(name).encode()) & 0xFFFF:04x}"
+        legal = legal[: max(rules.tool_length - len(mark), 1)] + mark
+    return legal_name(legal, *limits, taken)
 
 
 def tool_name(run: Run, assigned: str | None) -> str:
     """`assigned` is the name that a tool set chose."""
     name, rules = run.definition.name, run.dialect.names
+    if not run.is_tool:
+        return legal_name(name, rules.tool_characters, rules.tool_first, rules.tool_length)
     legal = assigned or legal_tool_name(name, rules)
-    if legal == name or not run.is_tool:
+    if legal == name:
         return legal
     if run.adapting:
         run.note(TOOL_RENAMED, _NAME, {"name": legal})
