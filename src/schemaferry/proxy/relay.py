@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from uuid import uuid4
 
 import anyio
 from mcp import types
@@ -16,15 +15,15 @@ from mcp.types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION
 
 from ..findings.paths import Json
 from ..sources.mcp_connection import Address, run_connected
-from ..sources.mcp_messages import Connection, Message, ServerError, line_of, object_at, parse, result_of, tool_pages
-from ..sources.mcp_server import listing_timeout, too_slow
+from ..sources.mcp_messages import Connection, Message, ServerError, line_of, object_at, parse
+from ..sources.mcp_server import listing_timeout
 from .client import Client
+from .lister import Lister
 from .listing import Adapt
 from .tools import Call, Tools
 
 _LIST, _CALL = "tools/list", "tools/call"
 _ENVELOPE = (types.PROTOCOL_VERSION_META_KEY, types.CLIENT_INFO_META_KEY, types.CLIENT_CAPABILITIES_META_KEY)
-_OWN_IDS = f"schemaferry-{uuid4().hex[:8]}-"
 # After the client's last message: how long the server has to say its first word, and then to answer what is open.
 _START_SECONDS, _FINISH_SECONDS = 10, 2
 
@@ -33,24 +32,22 @@ def serve(address: Address, adapt: Adapt, report: Callable[[str], None]) -> None
     """Until the client leaves. Raises `ServerError` if the server goes first, once every open request has failed."""
     client, seconds = Client(), listing_timeout()
     try:
-        run_connected(address, lambda server: _Relay(client, server, Tools(adapt, report), report, seconds).run())
+        run_connected(address, lambda server: Relay(client, server, Tools(adapt, report), report, seconds).run())
     finally:
         client.flush()
 
 
-class _Relay:
+class Relay:
     def __init__(
         self, client: Client, server: Connection, tools: Tools, report: Callable[[str], None], listing_seconds: float
     ) -> None:
         self._client, self._server, self._tools, self._report = client, server, tools, report
-        self._listing_seconds = listing_seconds
+        self._lister = Lister(server, listing_seconds)
         self._open: dict[Json, Json] = {}
         """The method of each request of the client's that has no answer yet, by its id."""
         self._held: asyncio.Queue[Message] = asyncio.Queue()
         """Requests that wait for a listing, or behind one that does."""
         self._held_ids: set[Json] = set()
-        self._own_requests: dict[str, asyncio.Future[Message]] = {}
-        self._is_stale = True
         self._has_server_spoken = False
         self._failure: ServerError | None = None
 
@@ -77,7 +74,6 @@ class _Relay:
 
     async def _wait_until(self, is_so: Callable[[], bool], seconds: float) -> None:
         with anyio.move_on_after(seconds):
-            await anyio.sleep(0)
             while not is_so():
                 await anyio.sleep(0.01)
 
@@ -111,12 +107,11 @@ class _Relay:
     def _take_from_server(self, line: bytes) -> None:
         match message := parse(line):
             case {"method": "notifications/tools/list_changed"}:
-                self._is_stale = True
+                self._lister.is_stale = True
             case {"method": _, "jsonrpc": _}:
                 pass
-            case {"id": str(request_id)} if request_id.startswith(_OWN_IDS):
-                if (waiting := self._own_requests.get(request_id)) and not waiting.done():
-                    waiting.set_result(message)
+            case {"id": str(request_id)} if request_id.startswith(self._lister.id_prefix):
+                self._lister.take(message)
                 return
             case {"id": str() | int() | float() | None as request_id, "jsonrpc": _}:
                 self._open.pop(request_id, None)
@@ -137,7 +132,7 @@ class _Relay:
 
     async def _take_tool_request(self, request: Message) -> None:
         self._open[request["id"]] = request["method"]
-        can_go_at_once = request["method"] == _CALL and not (self._is_stale or self._held_ids)
+        can_go_at_once = request["method"] == _CALL and not (self._lister.is_stale or self._held_ids)
         if can_go_at_once and isinstance(call := self._tools.decode(object_at(request, "params")), Call):
             await self._forward(request, call)
         else:
@@ -164,7 +159,7 @@ class _Relay:
         if request["method"] == _LIST:
             return not params.get("cursor") or not self._tools.are_known
         # Not every server announces a change, so we look again before we refuse a call.
-        return self._is_stale or not isinstance(self._tools.decode(params), Call)
+        return self._lister.is_stale or not isinstance(self._tools.decode(params), Call)
 
     async def _refresh(self, request: Message) -> ServerError | None:
         params, envelope = object_at(request, "params"), _envelope(request)
@@ -172,25 +167,12 @@ class _Relay:
             params = {key: value for key, value in params.items() if key != "cursor"}
         else:
             params = {"_meta": envelope} if envelope else {}
-        # A change that is announced from here on may have missed the pages that we get.
-        was_stale, self._is_stale = self._is_stale, False
         try:
-            with anyio.fail_after(self._listing_seconds):
-                pages = await tool_pages(self._ask, params)
-        except (ServerError, TimeoutError) as error:
-            self._is_stale |= was_stale
-            return error if isinstance(error, ServerError) else too_slow(self._listing_seconds)
+            pages = await self._lister.pages(params)
+        except ServerError as failure:
+            return failure
         self._tools.update(pages, LATEST_MODERN_VERSION if envelope else LATEST_HANDSHAKE_VERSION)
         return None
-
-    async def _ask(self, method: str, params: Message) -> Message:
-        request_id = _OWN_IDS + uuid4().hex
-        waiting = self._own_requests[request_id] = asyncio.get_running_loop().create_future()
-        try:
-            await self._server.send(line_of(id=request_id, method=method, params=params))
-            return result_of(await waiting, method)
-        finally:
-            del self._own_requests[request_id]
 
     def _answer_list(self, request: Message) -> None:
         if (page := self._tools.page(object_at(request, "params").get("cursor"))) is None:

@@ -5,10 +5,11 @@ A URL or a header can hold a secret, so no message here quotes more than the hos
 
 from __future__ import annotations
 
+import asyncio
 import os
 import re
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 import anyio
@@ -21,7 +22,7 @@ from mcp.shared.message import ClientMessageMetadata, SessionMessage
 
 from ..findings.errors import UsageError
 from ..findings.paths import Json
-from .mcp_messages import Message, ServerError, line_of, object_at, parse
+from .mcp_messages import MAX_MESSAGE_BYTES, Message, ServerError, line_of, object_at, parse
 
 if TYPE_CHECKING:
     from mcp.client._transport import TransportStreams
@@ -44,7 +45,7 @@ class HttpServer:
         self._host = host
         self._handshake: Json = None
         self._version: str | None = None
-        self._replies, self._inbox = anyio.create_memory_object_stream[bytes | ServerError](1)
+        self._inbox: asyncio.Queue[bytes | ServerError] = asyncio.Queue(1)
 
     async def send(self, line: bytes, tool_schema: Json = None) -> None:
         try:
@@ -53,7 +54,7 @@ class HttpServer:
             error = {"code": types.INVALID_REQUEST, "message": "This message cannot be sent over Streamable HTTP"}
             request = parse(line)
             request_id = request.get("id") if isinstance(request, dict) and "method" in request else None
-            await self._replies.send(line_of(id=request_id, error=error))
+            await self._inbox.put(line_of(id=request_id, error=error))
             return
         headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: self._version} if self._version else {}
         if isinstance(message, types.JSONRPCRequest):
@@ -61,32 +62,31 @@ class HttpServer:
                 self._handshake, headers = message.id, {}
             else:
                 headers |= _routing_headers(message.method, message.params or {}, tool_schema)
-        await self._outgoing.send(SessionMessage(message, ClientMessageMetadata(headers=headers)))
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            await self._outgoing.send(SessionMessage(message, ClientMessageMetadata(headers=headers)))
 
     async def receive(self) -> bytes:
-        if isinstance(item := await self._inbox.receive(), ServerError):
+        if isinstance(item := await self._inbox.get(), ServerError):
             raise item
         return item
 
     async def hang_up(self) -> None:
-        # The transport takes one message at a time, and this lets it post the last.
-        await anyio.sleep(0.05)
+        """The transport ends the session as it closes."""
 
     async def listen(self) -> None:
-        with self._replies, self._inbox:
-            async for item in self._incoming:
-                if isinstance(item, Exception):
-                    continue
-                await self._replies.send(self._line(item))
-                if getattr(item.metadata, "error_type", None) is SessionNotFoundError:
-                    break
-            await self._replies.send(ServerError(f"at {self._host} has ended the session"))
-            await anyio.sleep_forever()
+        async for item in self._incoming:
+            if isinstance(item, Exception):
+                continue
+            await self._inbox.put(self._line(item))
+            if getattr(item.metadata, "error_type", None) is SessionNotFoundError:
+                break
+        await self._inbox.put(ServerError(f"at {self._host} has ended the session"))
 
     def _line(self, item: SessionMessage) -> bytes:
         message = item.message
         if isinstance(message, types.JSONRPCResponse) and message.id == self._handshake:
-            self._handshake, self._version = None, str(message.result.get("protocolVersion", ""))
+            self._handshake = None
+            self._version = inbound.encode_header_value(str(message.result.get("protocolVersion", "")))
         if isinstance(message, types.JSONRPCError) and (cause := getattr(item.metadata, "cause", None)):
             is_safe_to_quote = isinstance(cause, _Refused | httpx2.ConnectError)
             what = str(cause) if is_safe_to_quote else type(cause).__name__
@@ -108,7 +108,7 @@ async def http_server(url: str, headers: Iterable[str] = ()) -> AsyncIterator[Ht
     async with (
         client,
         streamable_http_client(
-            url, http_client=client, max_sse_event_size=None, keep_open_on_network_error=True
+            url, http_client=client, max_sse_event_size=MAX_MESSAGE_BYTES, keep_open_on_network_error=True
         ) as streams,
         anyio.create_task_group() as tasks,
     ):

@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Protocol
 
 from ..findings.paths import Json
@@ -17,6 +18,7 @@ Message = dict[str, Json]
 Pages = dict[str | None, Message]
 """The results of `tools/list`, in order, each under the cursor that asks for it."""
 
+MAX_MESSAGE_BYTES = 256 << 20
 MAX_PAGES = 10_000
 _DEEPEST = 600
 """Past what any schema or answer may have, and short of what Python's parser can follow."""
@@ -45,15 +47,17 @@ class Connection(Protocol):
 
 
 def parse(line: bytes) -> Json:
-    """None for what is not JSON. What is too large for Python is still too large for a schema or an answer after."""
+    """None for what is not JSON.
+
+    What is too deep or too long for Python is cut down to something that no schema or call can hold either. So it costs
+    only the tool that it is in, and a result that holds it can still be routed.
+    """
     text = line.decode("utf-8-sig", "replace")
-    try:
-        try:
-            return json.loads(text, parse_int=_integer)
-        except RecursionError:
-            return json.loads("".join(_without_depths(text)), parse_int=_integer)
-    except ValueError:
-        return None
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with suppress(ValueError):
+        return json.loads("".join(_without_depths(text)), parse_int=_integer)
+    return None
 
 
 def line_of(message: Message | None = None, /, **fields: Json) -> bytes:

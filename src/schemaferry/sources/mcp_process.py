@@ -14,7 +14,7 @@ import anyio
 from anyio.abc import Process
 
 from ..findings.paths import Json
-from .mcp_messages import ServerError
+from .mcp_messages import MAX_MESSAGE_BYTES, ServerError
 
 _GRACE_SECONDS = 2.0
 # Clients kill us two seconds after their own SIGTERM, and the server must be gone by then.
@@ -48,7 +48,7 @@ class ChildServer:
         assert process.stdin and process.stdout
         self._process, self._input, self._output = process, process.stdin, process.stdout
         self._lines: deque[bytes] = deque()
-        self._unfinished: list[bytes] = []
+        self._unfinished = bytearray()
 
     async def send(self, line: bytes, tool_schema: Json = None) -> None:
         # `receive` reports a server that is gone, after its last words.
@@ -60,14 +60,16 @@ class ChildServer:
             try:
                 chunk = await self._output.receive()
             except _CLOSED:
-                if not any(self._unfinished):
+                if not self._unfinished:
                     raise ServerError(await self._ending()) from None
                 chunk = b"\n"
-            self._unfinished.append(chunk)
+            self._unfinished += chunk
             if b"\n" in chunk:
-                *lines, rest = b"".join(self._unfinished).split(b"\n")
+                *lines, rest = bytes(self._unfinished).split(b"\n")
                 self._lines += filter(None, map(bytes.strip, lines))
-                self._unfinished = [rest]
+                self._unfinished = bytearray(rest)
+            elif len(self._unfinished) > MAX_MESSAGE_BYTES:
+                raise ServerError(f"wrote a line of more than {MAX_MESSAGE_BYTES >> 20} MiB, which is the limit")
         return self._lines.popleft()
 
     async def hang_up(self) -> None:

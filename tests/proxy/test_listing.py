@@ -1,0 +1,112 @@
+import json
+from functools import partial
+
+import jsonschema_rs
+import pytest
+from proxy.support import renamed, tool
+
+import schemaferry as sf
+from schemaferry.proxy.dialect import as_listed
+from schemaferry.proxy.listing import Listing
+from schemaferry.targets.registry import all_targets
+
+NODE = {"type": "object", "properties": {"children": {"type": "array", "items": {"$ref": "#/$defs/node"}}}}
+AWKWARD = tool(
+    "awkward",
+    note={"type": ["string", "null"], "description": "Any note.", "maxLength": 9},
+    either={"type": ["string", "integer", "null"], "description": "A name or a number."},
+    level={"enum": ["low", "high", None]},
+    counts={"type": "object", "additionalProperties": {"type": "integer"}},
+    closed={"type": "object", "properties": {"a": {"type": "boolean"}}, "additionalProperties": False},
+    tree={"$ref": "#/$defs/node"},
+)
+AWKWARD["inputSchema"]["$defs"] = {"node": NODE}
+VALUE = {"note": None, "either": 1, "level": None, "counts": {"a": 1}, "closed": {}, "tree": {"children": [{}]}}
+
+
+def listing(*tools, target="gemini", revision="2025-11-25"):
+    return Listing({None: {"tools": [*tools]}}, partial(sf.adapt_tools, target=as_listed(sf.target(target))), revision)
+
+
+def entries(listing):
+    return listing.pages[None]["tools"]
+
+
+def errors_as_written(entry, target):
+    return [each.message for each in sf.check(entry, target, as_written=True).diagnostics if each.severity == "error"]
+
+
+@pytest.mark.parametrize("target", [each.id for each in all_targets()])
+def test_a_value_that_fits_the_listed_schema_decodes(target):
+    listed = listing(AWKWARD, target=target)
+    adapter = listed.by_own_name["awkward"]
+    written = adapter.encode(VALUE)
+    assert jsonschema_rs.Draft202012Validator(entries(listed)[0]["inputSchema"], offline=True).is_valid(written)
+    assert adapter.decode(written) == VALUE
+
+
+@pytest.mark.parametrize("target", ["gemini", "vertex"])
+def test_googles_schema_is_listed_in_the_words_that_it_shares_with_json_schema(target):
+    [entry] = entries(listing(AWKWARD, target=target))
+    string, null = entry["inputSchema"]["properties"]["note"]["anyOf"]
+    assert (string["type"], string["maxLength"], null) == ("string", 9, {"type": "null"})
+    for word in ('ref"', 'defs"', '"additionalProperties"', '"nullable"', '"type": ['):
+        assert word not in json.dumps(entry)
+    assert errors_as_written(entry, target) == []
+
+
+@pytest.mark.parametrize("target", ["gemini", "vertex"])
+def test_google_takes_the_public_tools_as_they_are_listed(shared, target):
+    lines = (shared / "data" / "tools-mcp.jsonl").read_bytes().splitlines()[::5]
+    listed = [entry for line in lines for entry in entries(listing(json.loads(line)["tool"], target=target))]
+    assert len(listed) > 0.98 * len(lines)
+    assert [error for entry in listed for error in errors_as_written(entry, target)] == []
+
+
+def test_all_but_the_name_and_the_schema_survives():
+    rest = {
+        "title": "Load",
+        "description": "Loads.",
+        "icons": [{"src": "data:,"}],
+        "annotations": {"readOnlyHint": True},
+        "outputSchema": {"type": "object", "additionalProperties": {"type": ["string", "null"]}},
+        "execution": {"taskSupport": "optional"},
+        "_meta": {"a/b": None},
+        "fromTheFuture": 1,
+    }
+    listed = listing({"name": "2 load", **rest})
+    assert entries(listed) == [{"name": renamed("2 load"), "inputSchema": {"type": "object", "properties": {}}, **rest}]
+    assert listed.notes == [f"Listed `2 load` as `{renamed('2 load')}`."]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        None,
+        {"inputSchema": {}},
+        {"name": "bad", "inputSchema": "none"},
+        tool("bad", x={"$ref": "#/nowhere"}),
+        tool("bad", x=False),
+        tool("bad", x={"type": "string", "description": "\ud83d"}),
+        tool("good", x={"type": "string"}),
+    ],
+)
+def test_a_bad_tool_costs_only_itself(bad):
+    listed = listing(tool("good"), bad, tool("last"))
+    assert [entry["name"] for entry in entries(listed)] == ["good", "last"]
+    assert len(listed.notes) == 1 and listed.notes[0].startswith("Set aside")
+
+
+@pytest.mark.parametrize("target", ["gemini", "mcp"])
+@pytest.mark.parametrize(
+    "field", [{"title": 1}, {"annotations": []}, {"outputSchema": {"type": "array"}}, {"_meta": {"n": float("nan")}}]
+)
+def test_a_field_that_would_fail_the_clients_whole_list_is_left_out(field, target):
+    listed = listing(tool("load") | field, target=target)
+    assert [[*entry] for entry in entries(listed)] == [["name", "inputSchema"]]
+    assert listed.notes == [f"Left out the `{next(iter(field))}` of `load`, which breaks MCP 2025-11-25."]
+
+
+def test_the_newest_revision_takes_any_output_schema():
+    [entry] = entries(listing(tool("load") | {"outputSchema": {"type": "array"}}, revision="2026-07-28"))
+    assert entry["outputSchema"] == {"type": "array"}
