@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from os import PathLike
-from typing import NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from ..findings.errors import UsageError
 from ..findings.paths import Json
+from .atomic import write_atomically
 
 LIMITS_FORMAT = 1
 
@@ -47,18 +49,24 @@ def overridden(limits: Mapping[str, Limit], figures: Mapping[str, Json]) -> dict
         if name not in MEASURES:
             raise UsageError(f"There is no limit `{name}`. The limits are {', '.join(MEASURES)}.")
         old = limits.get(name, Limit())
-        accepted, rejected = _bounds(name, figure)
+        accepted, rejected = bounds_of(name, figure)
         if rejected is not None:
             safe = min(old.goal or rejected, rejected - 1) if accepted is None else accepted
             result[name] = Limit(rejected - 1, safe, None, old.per_request)
         else:
-            # Only that this much passes is known, so the old figures can only rise.
-            most, known, near = (None if bound is None else max(bound, accepted or 0) for bound in old[:3])
-            result[name] = Limit(most, known, near, old.per_request)
+            result[name] = _raised(old, accepted or 0)
     return result
 
 
-def _bounds(name: str, figure: Json) -> tuple[int | None, int | None]:
+def _raised(old: Limit, accepted: int) -> Limit:
+    """Only that this much passes is known, so the old figures can only rise, and a ceiling below it is void."""
+    near = None if old.near is None else max(old.near, accepted)
+    if old.most is not None and accepted > old.most:
+        return Limit(None, accepted, near, old.per_request)
+    return Limit(old.most, None if old.safe is None else max(old.safe, accepted), near, old.per_request)
+
+
+def bounds_of(name: str, figure: Json) -> tuple[int | None, int | None]:
     if type(figure) is int and figure >= 0:
         return figure, figure + 1
     if isinstance(figure, Mapping):
@@ -70,10 +78,14 @@ def _bounds(name: str, figure: Json) -> tuple[int | None, int | None]:
 
 
 def read_measurements(path: str | PathLike[str]) -> list[dict[str, Json]]:
-    """The entries of a limits file, each with `target`, `model`, `date` and `limits`."""
+    """The entries of a limits file, each with `target`, `model` and `limits`."""
+    entries: list[dict[str, Json]] = _read(path)["measurements"]
+    return entries
+
+
+def _read(path: str | PathLike[str]) -> dict[str, Json]:
     try:
-        with open(path, "rb") as file:
-            document = json.load(file)
+        document = json.loads(Path(path).read_bytes())
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
@@ -82,24 +94,76 @@ def read_measurements(path: str | PathLike[str]) -> list[dict[str, Json]]:
         raise UsageError(f"{path}: {error}") from None
     if isinstance(document, dict) and document.get("version", LIMITS_FORMAT) != LIMITS_FORMAT:
         raise UsageError(f"{path}: this release reads version {LIMITS_FORMAT} of the limits file; upgrade schemaferry.")
-    entries = document.get("measurements") if isinstance(document, dict) else None
-    if not isinstance(entries, list) or not all(map(_is_measurement, entries)):
+    if not isinstance(document, dict) or not isinstance(document.get("measurements"), list):
         raise UsageError(f"{path}: a limits file holds `measurements`, each with `target`, `model` and `limits`.")
-    return entries
+    seen: set[tuple[str, str]] = set()
+    for index, entry in enumerate(document["measurements"]):
+        try:
+            _check_entry(entry, seen)
+        except UsageError as error:
+            raise UsageError(f"{path}: measurements[{index}]: {error}") from None
+    return document
 
 
-def _is_measurement(entry: Json) -> bool:
+def _read_or_start(path: str | PathLike[str]) -> dict[str, Json]:
+    file = Path(path)
+    is_new = not file.exists() or (file.is_file() and not file.stat().st_size)
+    return {"version": LIMITS_FORMAT, "measurements": []} | ({} if is_new else _read(path))
+
+
+def _check_entry(entry: Json, seen: set[tuple[str, str]]) -> None:
     fields = {"target": str, "model": str, "limits": dict}
-    return isinstance(entry, dict) and all(isinstance(entry.get(name), kind) for name, kind in fields.items())
+    if not isinstance(entry, dict) or not all(isinstance(entry.get(name), kind) for name, kind in fields.items()):
+        raise UsageError("Each of the `measurements` needs `target`, `model` and `limits`.")
+    constraints = entry.get("constraints", {})
+    if not isinstance(constraints, dict) or not all(isinstance(verdict, str) for verdict in constraints.values()):
+        raise UsageError("`constraints` must be an object of strings.")
+    if _identity(entry) in seen:
+        raise UsageError(f"There are two entries for {entry['target']} and the model {entry['model']}.")
+    seen.add(_identity(entry))
+    overridden({}, entry["limits"])
+
+
+def _identity(entry: Mapping[str, Json]) -> tuple[str, str]:
+    return entry["target"].lower(), entry["model"].lower()
 
 
 def measurement_for(path: str | PathLike[str], target: str, model: str | None) -> dict[str, Json] | None:
     """The file's entry for this target and model. With no model named, the target must have only one."""
-    entries = [entry for entry in read_measurements(path) if entry["target"] == target]
+    everything = read_measurements(path)
+    entries = [entry for entry in everything if entry["target"].lower() == target]
     models = ", ".join(entry["model"] for entry in entries)
-    if model is None and len(entries) > 1:
-        raise UsageError(f"{path} has figures for several {target} models ({models}); name one.")
-    chosen = next((entry for entry in entries if model in (None, entry["model"])), None)
-    if entries and chosen is None:
+    if model is None:
+        if len(entries) > 1:
+            raise UsageError(f"{path} has figures for several {target} models ({models}); name one.")
+        return next(iter(entries), None)
+    of_model = {entry["target"].lower(): entry for entry in everything if entry["model"].lower() == model.lower()}
+    # One --model serves a run over several targets, so another target's model is no mistake.
+    if entries and not of_model:
         raise UsageError(f"{path} has no {target} figures for the model {model}, only for {models}.")
-    return chosen
+    return of_model.get(target)
+
+
+def saved_measurement(path: str | PathLike[str], target: str, model: str) -> dict[str, Json] | None:
+    """The entry to resume from. The file need not exist yet."""
+    entries = _read_or_start(path)["measurements"]
+    return next((entry for entry in entries if _identity(entry) == (target, model.lower())), None)
+
+
+def save_measurement(path: str | PathLike[str], entry: Mapping[str, Json]) -> None:
+    """Adds or replaces one entry. The file is read again each time, since another run may have added to it."""
+    document = _read_or_start(path)
+    entries = {_identity(each): each for each in (*document["measurements"], entry)}
+    text = json.dumps(document | {"measurements": list(entries.values())}, indent=2)
+    write_atomically(Path(path), f"{text}\n".encode())
+
+
+def measured_key_order(entry: Mapping[str, Json]) -> Literal["propertyOrdering", "properties", "required-first"] | None:
+    """An entry's findings as a dialect's `key_order`. None where they settle nothing."""
+    knob, required_first = entry.get("key_order"), entry.get("required_first")
+    if knob == "propertyOrdering":
+        return "propertyOrdering"
+    if knob in ("required", "required-first") or (knob == "properties" and required_first is True):
+        return "required-first"
+    # A `required_first` of null says that the trial was made and showed nothing.
+    return "properties" if knob == "properties" and entry.get("required_first", False) is False else None

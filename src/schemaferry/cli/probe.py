@@ -1,0 +1,89 @@
+"""`schemaferry probe`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+from typing import TYPE_CHECKING
+
+import click
+
+from . import calling, options
+from .options import choice, setting
+from .session import FINDINGS, NO_VERDICT, OK, Session, echo, with_session
+
+if TYPE_CHECKING:
+    from ..live.results import ProbeResult
+
+
+@click.command("probe")
+@click.argument("paths", nargs=-1)
+@options.target_ids
+@calling.flags
+@setting("--as-written", is_flag=True, help="Send the source uncompiled, to reproduce an outage.")
+@options.adapt
+@options.allow_lossy
+@setting("--isolate", is_flag=True, help="Send the tools together, and shrink a rejection to its cause.")
+@setting("--max-calls", type=click.IntRange(1), metavar="N", help="For each search of --isolate. [default: 100]")
+@setting("--concurrency", type=click.IntRange(1), metavar="N", help="Requests in flight at once. [default: 4]")
+@setting("--dry-run", is_flag=True, help="Print each request without its key, and send nothing.")
+@setting("--fail-on", "fails_on", type=choice("rejected", "invalid"), help="`invalid`: a bad answer exits 1 too.")
+@options.limits
+@options.sources
+@options.wire
+@options.assert_formats
+@options.formats()
+@options.config
+@with_session
+def command(session: Session, paths: Sequence[str]) -> int:
+    """Send each schema to real providers, and check what comes back.
+
+    The default targets are openai, anthropic and gemini. Keys come from the environment, such as GEMINI_API_KEY.
+    Exit status: 1 if a schema is rejected or does not compile, else 3 if a request reached no verdict.
+    """
+    from ..live import probing
+    from ..live.endpoints import chosen_model
+    from ..report.probe import probe_json, probe_lines, progress_line
+
+    bare = calling.bare_targets(session, probing.DEFAULT_TARGETS)
+    settings = calling.settings_of(session, bare)
+    targets = [session.with_limits(each, chosen_model(each, settings.model)) for each in bare]
+    definitions = session.load(paths)
+    as_written, isolate = session.get("as_written", False), session.get("isolate", False)
+    total, numbers = len(definitions) * len(targets), count(1)
+    results = probing.probe(
+        definitions,
+        targets,
+        base_url=settings.base_url,
+        as_written=as_written,
+        adapt=session.flags.get("adapt", False) if as_written else session.options.adapting,
+        allow_lossy=session.get("allow_lossy", False),
+        allow=session.names("allow"),
+        isolate=isolate,
+        dry_run=session.get("dry_run", False),
+        mode=settings.mode,
+        timeout=settings.timeout,
+        max_tokens=settings.max_tokens,
+        retries=settings.retries,
+        concurrency=session.get("concurrency", probing.DEFAULT_CONCURRENCY),
+        max_calls=session.get("max_calls", probing.DEFAULT_MAX_CALLS),
+        progress=(lambda result: echo([progress_line(result, next(numbers))], err=True)) if total > 1 else None,
+        order=session.options.order,
+        order_hints=session.options.order_hints,
+        unroll=session.options.unroll,
+        assert_formats=session.get("assert_formats", False),
+    )
+    results.sort(key=lambda result: result.tool_name)
+    if session.format == "json":
+        session.print_json(probe_json(results))
+    else:
+        echo(probe_lines(results, {each.id: calling.command_to_repeat(session, paths, each) for each in targets}))
+    return _status(results, fails_on_invalid=session.get("fails_on") == "invalid")
+
+
+def _status(results: Sequence[ProbeResult], *, fails_on_invalid: bool) -> int:
+    if any(each.status == "rejected" or each.error_kind == "compile-refused" for each in results):
+        return FINDINGS
+    if fails_on_invalid and any(each.arguments_valid is False for each in results):
+        return FINDINGS
+    return NO_VERDICT if any(each.status == "error" for each in results) else OK

@@ -1,0 +1,1 @@
+"""The only code that calls a provider: `probe` and `measure`."""

@@ -1,0 +1,70 @@
+"""What the experiments of `measure` share: a way to ask, and the entry that they fill in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..answers.responses import Reply
+from ..findings.paths import Json
+from ..schema.json_input import parse_json
+from ..sources.definition import Kind
+from ..targets.dialect import Dialect
+from .client import Client
+from .controls import control, question_on, settled, spelled
+from .outcomes import Outcome
+
+
+class NoResult(Exception):
+    """A request failed in a way that says nothing about its schema."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome.error_kind)
+        self.outcome = outcome
+
+
+class Experiment(NamedTuple):
+    name: str
+    calls: int
+    """The most that it makes, retries aside."""
+    run: Callable[[Bench], None]
+
+
+class Bench:
+    def __init__(self, client: Client, kind: Kind, entry: dict[str, Any], save: Callable[[], None]) -> None:
+        self.client = client
+        self.kind = kind
+        self.entry = entry
+        self.save = save
+        self.target = client.endpoint.target
+        self.dialect: Dialect = self.target.dialect_for(kind)
+        self.baseline: Reply | None = None
+        """The answer to the control request."""
+        self.notes: list[str] = []
+
+    def run_control(self) -> None:
+        self.baseline = decided(control(self.client, self.kind)).reply
+
+    def spelled(self, schema: Json) -> dict[str, Json]:
+        return spelled(schema, self.target, self.kind)
+
+    def ask(self, wire: Json, prompt: str) -> Reply | None:
+        """None if the schema is rejected."""
+        return decided(settled(self.client, question_on(wire, self.target, self.kind, prompt))).reply
+
+    def object_in(self, reply: Reply | None) -> dict[str, Json] | None:
+        """The answer, if it is a whole object."""
+        if reply is None or reply.ending != "complete":
+            return None
+        answer = next((call.arguments for call in reply.calls), None) if self.kind == "tool" else reply.text
+        if isinstance(answer, str):
+            with suppress(ValueError):
+                answer = parse_json(answer)
+        return answer if isinstance(answer, dict) else None
+
+
+def decided(outcome: Outcome) -> Outcome:
+    if outcome.status == "error":
+        raise NoResult(outcome)
+    return outcome

@@ -1,0 +1,141 @@
+"""Finds the largest schema of each sort that a model takes, by doubling and then bisecting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from ..findings.paths import Json
+from ..targets.dialect import Dialect
+from ..targets.limits import MEASURES, bounds_of, overridden
+from .bench import Bench, Experiment, decided
+from .controls import greeting, object_of
+from .inspection import is_prose
+
+WORDS_IN_A_LONG_VALUE = 4
+_WORDS = ("amber", "north", "field", "stone", "river", "cedar")
+_TEXT = {"type": "string"}
+
+
+class Bounds(NamedTuple):
+    accepted: int | None = None
+    """The most that was seen accepted."""
+    rejected: int | None = None
+    """The least that was seen rejected."""
+
+
+class Ceiling(NamedTuple):
+    keyword: str
+    schema: Callable[[int], Json]
+    """A schema that uses exactly so much, as `budget` counts."""
+    start: int
+    top: int
+    """Nothing larger is sent."""
+    least: int = 1
+
+
+def _short_values(count: int) -> Json:
+    return object_of({"choice": {**_TEXT, "enum": [f"v{number}" for number in range(count)]}})
+
+
+def _long_values(words: int) -> Json:
+    """Values of four words. The last takes the remainder."""
+    lengths = [WORDS_IN_A_LONG_VALUE] * max(words // WORDS_IN_A_LONG_VALUE - 1, 0)
+    lengths.append(words - sum(lengths))
+    values = [" ".join([f"v{number:04}", *_WORDS[: length - 1]]) for number, length in enumerate(lengths)]
+    return object_of({"choice": {**_TEXT, "enum": values}})
+
+
+def _bounded_list(count: int) -> Json:
+    return object_of({"words": {"type": "array", "items": _TEXT, "maxItems": count}})
+
+
+def _nested(levels: int) -> Json:
+    schema: Json = _TEXT
+    for _ in range(levels):
+        schema = object_of({"inner": schema})
+    return schema
+
+
+CEILINGS = {
+    "enum_values": Ceiling("enum", _short_values, start=512, top=4096),
+    "enum_words": Ceiling("enum", _long_values, start=512, top=8192, least=2),
+    "max_items": Ceiling("maxItems", _bounded_list, start=512, top=4096),
+    "depth": Ceiling("properties", _nested, start=8, top=48),
+}
+
+
+def experiments(dialect: Dialect, entry: Mapping[str, Json]) -> Iterator[Experiment]:
+    for name, ceiling in CEILINGS.items():
+        # The room for long values may grow when the enum ceiling is found.
+        top = ceiling.top if _enum_ceiling_is_open(entry) else _top(name, dialect, entry)
+        bounds = saved_bounds(entry, name)
+        if dialect.support(ceiling.keyword) != "rejected" and _next_size(ceiling, bounds, top):
+            # One more for the control that a last bare 400 needs.
+            yield Experiment(name, _most_calls(ceiling, bounds) + 1, partial(_search, name))
+
+
+def saved_bounds(entry: Mapping[str, Json], name: str) -> Bounds:
+    return Bounds(*bounds_of(name, entry["limits"].get(name, {})))
+
+
+def _enum_ceiling_is_open(entry: Mapping[str, Json]) -> bool:
+    ceiling = CEILINGS["enum_values"]
+    return _next_size(ceiling, saved_bounds(entry, "enum_values"), ceiling.top) is not None
+
+
+def _top(name: str, dialect: Dialect, entry: Mapping[str, Json]) -> int:
+    """Long values stay within the other limits, whose rejections would say nothing about words."""
+    if name != "enum_words":
+        return CEILINGS[name].top
+    word = len(_WORDS[0]) + 1
+    worth = {"enum_values": WORDS_IN_A_LONG_VALUE, "large_enum_characters": 1 / word, "characters": 1 / word}
+    limits = overridden(dialect.limits, entry["limits"])
+    room = [int(goal * worth[each]) for each, limit in limits.items() if each in worth and (goal := limit.goal)]
+    return min([CEILINGS[name].top, *room])
+
+
+def _next_size(ceiling: Ceiling, bounds: Bounds, top: int) -> int | None:
+    """None when the search is over."""
+    accepted = bounds.accepted or ceiling.least - 1
+    if bounds.rejected is None:
+        return min(max(accepted * 2, ceiling.start), top) if accepted < top else None
+    return (accepted + bounds.rejected) // 2 if bounds.rejected - accepted > 1 else None
+
+
+def _most_calls(ceiling: Ceiling, bounds: Bounds) -> int:
+    if bounds.rejected is not None:
+        return (bounds.rejected - (bounds.accepted or 0) - 1).bit_length()
+    if (size := _next_size(ceiling, bounds, ceiling.top)) is None:
+        return 0
+    return 1 + max(_most_calls(ceiling, bounds._replace(rejected=size)), _most_calls(ceiling, Bounds(size)))
+
+
+def _search(name: str, bench: Bench) -> None:
+    """A bare 400 guides the search at once, but is saved only after some later request has been accepted."""
+    ceiling, top = CEILINGS[name], _top(name, bench.dialect, bench.entry)
+    bounds, is_in_doubt = saved_bounds(bench.entry, name), False
+    while (size := _next_size(ceiling, bounds, top)) or is_in_doubt:
+        if size is None or (is_in_doubt and not bench.client.can_send(2)):
+            bench.run_control()
+            is_in_doubt = False
+        else:
+            outcome = decided(bench.client.ask(greeting(bench.client, bench.kind, ceiling.schema(size))))
+            is_taken = outcome.reply is not None and not _fails_open(bench, name, outcome.reply.text)
+            bounds = bounds._replace(accepted=size) if is_taken else bounds._replace(rejected=size)
+            is_in_doubt = outcome.status == "suspected"
+        if not is_in_doubt:
+            bench.entry["limits"][name] = bounds._asdict()
+            bench.save()
+
+
+def _fails_open(bench: Bench, name: str, text: str) -> bool:
+    """Some servers answer 200 to a schema that they cannot compile, and apply none of it."""
+    was_held = bench.baseline is not None and bench.baseline.text.lstrip().startswith("{")
+    if bench.kind != "response" or not was_held or not is_prose(text):
+        return False
+    note = f"With too many {MEASURES[name]}, the server answers 200 and enforces nothing. That counts as rejected."
+    if note not in bench.notes:
+        bench.notes.append(note)
+    return True

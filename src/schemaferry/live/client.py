@@ -1,0 +1,153 @@
+"""Sends requests over raw HTTP, since every SDK rewrites the schema that it is given."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import NamedTuple
+from urllib.parse import quote
+
+from ..answers.responses import reply_of
+from ..findings.paths import Json
+from ..schema.limits import MAX_ANSWER_BYTES
+from ..triaging.verdict import triage
+from .endpoints import Endpoint
+from .outcomes import Outcome, ProviderError, failure, provider_error, refusal
+from .requests import Question
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60
+_MESSAGE_WIDTH = 2000
+_REDACTED = "[redacted]"
+_SHORT_KEY = 8
+_RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"(\d{1,9}(?:\.\d+)?)s"')
+
+
+class OutOfCalls(Exception):
+    """The next request would pass the limit on calls."""
+
+
+class _Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    text: str
+
+
+class Client:
+    """For one thread. `calls` counts every request sent, retries included."""
+
+    def __init__(self, endpoint: Endpoint, max_calls: int | None = None) -> None:
+        self.endpoint = endpoint
+        self.max_calls = max_calls
+        self.calls = 0
+
+    def can_send(self, count: int = 1) -> bool:
+        return self.max_calls is None or self.calls + count <= self.max_calls
+
+    def ask(self, question: Question) -> Outcome:
+        """Raises `OutOfCalls`."""
+        if not self.can_send():
+            raise OutOfCalls
+        content = json.dumps(self.endpoint.body(question)).encode()
+        for attempt in range(self.endpoint.retries + 1):
+            self.calls += 1
+            response = self._post(content)
+            if isinstance(response, Outcome):
+                return response
+            outcome = self._judged(response)
+            pause = _pause(response, outcome, attempt)
+            if pause is None or attempt == self.endpoint.retries or not self.can_send():
+                break
+            if pause > _LONGEST_PAUSE:
+                return outcome.noting(f"The provider asks for a pause of {pause:.0f} s; try again after that.")
+            time.sleep(pause)
+        return outcome
+
+    def _post(self, content: bytes) -> _Response | Outcome:
+        import httpx2
+
+        url, timeout = self.endpoint.url, self.endpoint.timeout
+        deadline = time.monotonic() + timeout
+        data = bytearray()
+        try:
+            with httpx2.stream(
+                "POST",
+                url,
+                content=content,
+                headers=self.endpoint.headers(self.endpoint.key),
+                timeout=timeout,
+                follow_redirects=False,
+                # A proxy only tunnels HTTPS, but would read the key in plain HTTP.
+                trust_env=url.startswith("https:"),
+            ) as response:
+                for chunk in response.iter_bytes():
+                    data += chunk
+                    if len(data) > MAX_ANSWER_BYTES:
+                        return failure("unknown", f"The response is over {MAX_ANSWER_BYTES >> 20} MiB.")
+                    if time.monotonic() > deadline:
+                        raise httpx2.ReadTimeout("")
+        except httpx2.TimeoutException:
+            return failure("network", f"No answer within {timeout:g} s.")
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            return failure("network", self._presentable(f"{type(error).__name__} at {url}: {error}"))
+        return _Response(response.status_code, response.headers, data.decode("utf-8-sig", errors="replace"))
+
+    def _judged(self, response: _Response) -> Outcome:
+        status, _, text = response
+        if 300 <= status < 400:
+            return failure("unknown", "The server redirects, and a key never follows. Check the base URL.", status)
+        body = _parsed(text)
+        if status >= 400 or (isinstance(body, dict) and body.get("error")):
+            message, _, name = provider_error(status, body, text)
+            error = ProviderError(self._presentable(message), status, name and self._presentable(name))
+            return refusal(status, body, error, triage(self._without_key(text), status=max(status, 400)))
+        # A short key, such as a local server's `test`, is a word that an answer may hold by chance.
+        if len(self.endpoint.key) >= _SHORT_KEY and body is not None:
+            body = _parsed(self._without_key(json.dumps(body)))
+        if (reply := reply_of(body)) is None:
+            return failure("unknown", self._presentable(f"This is no provider's response: {text.strip()}"), status)
+        return Outcome("accepted", reply)
+
+    def _without_key(self, text: str) -> str:
+        key = self.endpoint.key
+        if not key:
+            return text
+        if len(key) < _SHORT_KEY:
+            return re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", _REDACTED, text)
+        escaped = json.dumps(key)[1:-1]
+        spellings = (key, escaped, escaped.replace("/", r"\/"), quote(key, safe=""))
+        return re.sub("|".join(map(re.escape, spellings)), _REDACTED, text)
+
+    def _presentable(self, text: str) -> str:
+        text = self._without_key(text)
+        return text if len(text) <= _MESSAGE_WIDTH else text[:_MESSAGE_WIDTH] + "…"
+
+
+def _parsed(text: str) -> Json:
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _pause(response: _Response, outcome: Outcome, attempt: int) -> float | None:
+    """Seconds to wait before the next attempt. None if there should be none."""
+    if outcome.status != "error" or (response.status != 429 and response.status < 500):
+        return None
+    if (asked := _retry_after(response.headers.get("retry-after", ""))) is not None:
+        return asked
+    if outcome.triage and outcome.triage.certain and not outcome.triage.retry:
+        return None
+    hint = _RETRY_DELAY.search(response.text)
+    return float(hint[1]) if hint else min(_FIRST_PAUSE * 2.0**attempt, _LONGEST_PAUSE)
+
+
+def _retry_after(header: str) -> float | None:
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", header):
+        return float(header)
+    with suppress(ValueError, OverflowError):
+        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
+    return None

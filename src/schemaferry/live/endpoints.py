@@ -1,0 +1,186 @@
+"""Settles where one target's requests go, with which model and key: arguments first, then the environment."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+from urllib.parse import quote, urlsplit
+
+from ..findings.errors import UsageError
+from ..findings.paths import Json
+from ..targets.target import Target
+from ..version import __version__
+from .apis import APIS, Api
+from .outcomes import Outcome
+from .requests import MODES, Mode, Question
+
+PerTarget: TypeAlias = str | Mapping[str, str] | None
+"""One value for every target, or values by target id."""
+
+DEFAULT_RETRIES = 3
+_MOST_TOKENS, _MOST_SECONDS = 16384, 86400
+_PROJECT_VARIABLE = "GOOGLE_CLOUD_PROJECT"
+_VERSION = re.compile(r"/v1(?:(?:alpha|beta)\d*)?$")
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: PerTarget = None
+    base_url: PerTarget = None
+    api_key: PerTarget = field(default=None, repr=False)
+    mode: Mode = "auto"
+    timeout: float | None = None
+    max_tokens: int | None = None
+    retries: int = DEFAULT_RETRIES
+
+    def check(self, targets: Sequence[Target]) -> None:
+        if self.mode not in MODES:
+            raise UsageError(f"`mode` must be one of {', '.join(MODES)}, not {self.mode!r}.")
+        if self.timeout is not None and not 0 < self.timeout <= _MOST_SECONDS:
+            raise UsageError(f"`timeout` must be above 0 and at most {_MOST_SECONDS} seconds.")
+        check_count("retries", self.retries, least=0)
+        if self.max_tokens is not None:
+            check_count("max_tokens", self.max_tokens)
+        if isinstance(self.api_key, str) and len({each.dialect.vendor for each in targets if each.api}) > 1:
+            raise UsageError("One `api_key` would go to several providers. Give the keys by target id.")
+        ids = [each.id for each in targets]
+        for name, given in (("model", self.model), ("base_url", self.base_url), ("api_key", self.api_key)):
+            if isinstance(given, Mapping) and given.keys() - ids:
+                raise UsageError(f"`{name}` is given for a target that is not one of {', '.join(ids)}.")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    target: Target
+    api: Api = field(repr=False)
+    model: str
+    url: str
+    key: str = field(repr=False)
+    mode: Mode
+    timeout: float
+    max_tokens: int
+    retries: int
+    missing: Mapping[str, str]
+    """The variables that must be set before anything is sent, each with what it holds."""
+
+    def headers(self, key: str) -> dict[str, str]:
+        name, pattern = self.api.key_header
+        common = {"Content-Type": "application/json", "User-Agent": f"schemaferry/{__version__}"}
+        return {**common, **self.api.headers, **({name: pattern.format(key=key)} if key else {})}
+
+    def body(self, question: Question) -> dict[str, Json]:
+        capped = question._replace(max_tokens=min(question.max_tokens or self.max_tokens, self.max_tokens))
+        return self.api.body(capped, self.model, self.mode)
+
+    def unsent(self) -> Outcome:
+        note = f"Nothing was sent: {' and '.join(self.missing)} must be set."
+        return Outcome("error", error_kind="missing-credentials", notes=(note,))
+
+    def shown(self, question: Question) -> dict[str, Json]:
+        """The request without its key."""
+        headers = self.headers("<key>" if self.key or self.api.origin else "")
+        return {"method": "POST", "url": self.url, "headers": headers, "body": self.body(question)}
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if type(value) is not int or value < least:
+        raise UsageError(f"`{name}` must be a whole number, {least} or more, not {value!r}.")
+
+
+def chosen_model(target: Target, given: PerTarget) -> str | None:
+    """The model that the user named for this target, if any."""
+    return _for(target, given) or target.model or _from_environment(_variables(target, "MODEL"))
+
+
+def endpoint_of(target: Target, settings: Settings) -> Endpoint:
+    api = _api_of(target)
+    if not (model := chosen_model(target, settings.model) or api.model):
+        raise UsageError(f"{target.id} has no default model; name one.")
+    key_variables = [*_variables(target, "API_KEY", ["SCHEMAFERRY"]), *api.key_variables]
+    url_variables = [*_variables(target, "BASE_URL", ["SCHEMAFERRY"]), *api.url_variables]
+    key = _checked_key(target, _for(target, settings.api_key) or _from_environment(key_variables))
+    base_url = _for(target, settings.base_url) or _from_environment(url_variables)
+    project = _from_environment([_PROJECT_VARIABLE])
+    missing = {}
+    if api.origin and not key:
+        missing[api.key_variables[0]] = "your key"
+    if not api.origin and not base_url:
+        missing[url_variables[0]] = "your server's URL"
+    if "{project}" in api.path and not project:
+        missing[_PROJECT_VARIABLE] = "your project"
+    url = _url(api, base_url and _checked_url(base_url), model, project)
+    milliseconds = _number(target, "TIMEOUT_MS", _MOST_SECONDS * 1000)
+    timeout = settings.timeout or (milliseconds / 1000 if milliseconds else api.timeout)
+    max_tokens = settings.max_tokens or _number(target, "MAX_OUTPUT_TOKENS", _MOST_TOKENS) or api.max_tokens
+    mode = settings.mode if settings.mode in api.modes else "auto"
+    return Endpoint(target, api, model, url, key, mode, timeout, max_tokens, settings.retries, missing)
+
+
+def _api_of(target: Target) -> Api:
+    if target.api not in APIS:
+        raise UsageError(f"{target.id} has no API to call. A target's `api` is one of {', '.join(APIS)}.")
+    api = APIS[target.api]
+    if api.vendor == target.dialect.vendor:
+        return api
+    # Another vendor that speaks this protocol gets neither its owner's host nor its owner's key.
+    return api._replace(origin="", regional_origins={}, model="", key_variables=(), url_variables=())
+
+
+def _for(target: Target, given: PerTarget) -> str | None:
+    value = given.get(target.id) if isinstance(given, Mapping) else given
+    if value is not None and not value.strip():
+        # An unset shell variable in `--base-url "$URL"` must not send the key somewhere else.
+        raise UsageError(f"A model, base URL or key for {target.id} is empty.")
+    return value and value.strip()
+
+
+def _variables(target: Target, setting: str, products: Sequence[str] = ("SCHEMAFERRY", "SCHEMAPORT")) -> list[str]:
+    scopes = dict.fromkeys((target.id, target.dialect.vendor))
+    return [f"{product}_{scope}_{setting}".upper().replace("-", "_") for product in products for scope in scopes]
+
+
+def _from_environment(names: Iterable[str]) -> str | None:
+    return next((value for name in names if (value := os.environ.get(name, "").strip())), None)
+
+
+def _number(target: Target, setting: str, most: int) -> int | None:
+    """A bad value is passed over, as SchemaPort does."""
+    texts = (os.environ.get(name, "").strip() for name in _variables(target, setting))
+    return next((int(text) for text in texts if re.fullmatch(r"\d{1,9}", text) and 0 < int(text) <= most), None)
+
+
+def _checked_key(target: Target, key: str | None) -> str:
+    if key and not re.fullmatch(r"[!-~]+", key):
+        raise UsageError(f"The key for {target.id} holds a space, a line break or a character that is not ASCII.")
+    return key or ""
+
+
+def _checked_url(url: str) -> str:
+    """The URL is never quoted back, since a wrong one may hold a password."""
+    try:
+        parts = urlsplit(url)
+        is_sound = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_sound = False
+    if not is_sound or re.search(r"[^!-~]|[?#]", url) or "@" in parts.netloc:
+        raise UsageError("A base URL looks like https://host or http://host:port, with no password and no query.")
+    return parts.geturl().rstrip("/")
+
+
+def _url(api: Api, base_url: str | None, model: str, project: str | None) -> str:
+    region = (_from_environment(api.region_variables) or api.region).lower()
+    # The region becomes part of the host that gets the key.
+    if not re.fullmatch(r"[a-z0-9-]*", region):
+        raise UsageError(f"{' or '.join(api.region_variables)} must hold a region's name, such as {api.region}.")
+    origin = base_url or api.regional_origins.get(region, api.origin).format(region=region) or "<base URL>"
+    version = api.version
+    if _VERSION.search(origin):
+        version = ""
+    elif api.vendor == "gemini" and model.endswith("-latest"):
+        version = "/v1beta"
+    name = quote(model.removeprefix("models/"), safe="", errors="replace")
+    place = quote(project, safe=":", errors="replace") if project else "<project>"
+    return origin + version + api.path.format(model=name, project=place, region=region)

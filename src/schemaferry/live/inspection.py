@@ -1,0 +1,140 @@
+"""Reads a probe's answer: whether it is valid against the source, held to the schema, and in the predicted order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import jiter
+
+from ..answers.decoder import Decoder
+from ..answers.responses import RawCall, Reply
+from ..findings.errors import AnswerError, Violation
+from ..findings.paths import Json, Path, value_path
+from ..rewrites.ordering import emission_order
+from ..rewrites.spelling import as_json_schema
+from ..rewrites.wire import Wire
+from ..schema.validation import json_validator, violations
+from ..schema.values import brief
+from .results import Misorder, ProbeResult
+from .subjects import Subject
+
+_NO_ANSWER = {
+    "truncated": "The answer was cut off ({reason}), so it was not checked. A larger --max-tokens may help.",
+    "refused": "The model declined to answer ({reason}).",
+    "malformed": "The provider discarded an answer that it could not hold to the schema ({reason}).",
+    "complete": "The response holds no {what}, so there is nothing to check.",
+}
+
+
+def is_prose(text: str) -> bool:
+    """Whether text, whole or cut off, is something that no grammar for JSON would have let through."""
+    start = text.strip()
+    if start[:1] in '{["' or any(word.startswith(start) for word in ("true", "false", "null", "-")):
+        return False
+    try:
+        jiter.from_json(start.rstrip(".eE+-").encode(errors="replace"))
+    except ValueError:
+        return True
+    return False
+
+
+def inspected(result: ProbeResult, subject: Subject, reply: Reply) -> ProbeResult:
+    is_tool = subject.definition.kind == "tool"
+    call = _call_of(reply, subject.name) if is_tool else None
+    if not is_tool and reply.ending in ("complete", "truncated") and is_prose(reply.text):
+        errors = (f"$: the answer is not JSON: {brief(reply.text.strip())}",)
+        return _unenforced(replace(result, arguments_valid=False, argument_errors=errors), "the answer is not JSON")
+    if reply.ending != "complete" or not (call if is_tool else reply.text.strip()):
+        what = "tool call" if is_tool else "answer"
+        return _noting(result, _NO_ANSWER[reply.ending].format(reason=reply.reason, what=what))
+    answer = (call.arguments or {}) if call else reply.text
+    decoder = Decoder(subject.definition, subject.translation.wire, assert_formats=subject.preparation.assert_formats)
+    try:
+        received = decoder.parse(answer) if isinstance(answer, str) else answer
+    except AnswerError as error:
+        if is_tool:
+            return _noting(result, f"The call's arguments are not JSON: {error.violations[0].message}")
+        return replace(result, arguments_valid=False, argument_errors=tuple(map(str, error.violations)))
+    result = _checked(replace(result, tool_call_returned=is_tool, arguments_received=received), subject, decoder)
+    return _with_order(result, subject, is_raw=isinstance(answer, str))
+
+
+def _call_of(reply: Reply, name: str) -> RawCall | None:
+    return min(reply.calls, key=lambda call: call.name != name, default=None)
+
+
+def _noting(result: ProbeResult, note: str) -> ProbeResult:
+    return replace(result, notes=(*result.notes, note))
+
+
+def _unenforced(result: ProbeResult, sign: str) -> ProbeResult:
+    return _noting(replace(result, unenforced=True), f"The schema was accepted but not enforced: {sign}.")
+
+
+def _checked(result: ProbeResult, subject: Subject, decoder: Decoder) -> ProbeResult:
+    received = result.arguments_received
+    try:
+        value = decoder.from_value(received)
+    except AnswerError as error:
+        errors = tuple(sorted(map(str, error.violations)))
+        result = replace(result, arguments_valid=False, argument_errors=errors)
+        if error.value is not None and (broken := _broken_guarantees(subject, received, error.violations)):
+            return _unenforced(result, f"the answer breaks {', '.join(f'`{keyword}`' for keyword in broken)}")
+        return result
+    python = subject.definition.python
+    decoded = python.to_json(value) if python else value
+    return replace(result, arguments_valid=True, arguments_decoded=None if decoded == received else decoded)
+
+
+def _broken_guarantees(subject: Subject, received: Json, against_source: Sequence[Violation]) -> list[str]:
+    """Only a keyword that was sent can have gone unenforced."""
+    dialect = subject.translation.dialect
+    if dialect.features.verbatim:
+        return []
+    found = against_source
+    if not subject.preparation.as_written:
+        found = violations(json_validator(as_json_schema(subject.translation.wire, closed=False)), received)
+    return sorted({each.keyword for each in found}.intersection(dialect.keywords.enforced))
+
+
+def _with_order(result: ProbeResult, subject: Subject, *, is_raw: bool) -> ProbeResult:
+    key_order = subject.translation.dialect.features.key_order
+    if key_order == "unknown":
+        return result
+    orders = list(_orders(subject.translation.wire, result.arguments_received, key_order))
+    # The items of a list go wrong alike, so one of them stands for all.
+    wrong = {tuple(each.received): each for each in reversed(orders) if each.received != each.predicted}
+    misorders = tuple(sorted(wrong.values()))
+    result = replace(result, order_as_predicted=not wrong if orders else None, misorders=misorders)
+    if wrong and not is_raw:
+        return _noting(result, "The provider sends arguments parsed, so their order may not be the model's.")
+    return result
+
+
+def _orders(root: Wire, answer: Json, key_order: str) -> Iterator[Misorder]:
+    """For every object with two or more declared keys."""
+    pending: list[tuple[Wire, Json, Path]] = [(root, answer, ())]
+    for wire, value, path in pending:
+        if isinstance(value, list) and (array := _only([each for each in wire.alternatives() if each.items])):
+            children = [*array.prefix, *[array.items] * len(value)]
+            pairs = enumerate(zip(children, value, strict=False))
+            pending += ((child, item, (*path, index)) for index, (child, item) in pairs if child)
+        elif isinstance(value, dict) and (holder := _holder(wire, value)) and holder.properties:
+            keys = [key for key in value if key in holder.properties]
+            if len(keys) > 1:
+                yield Misorder(
+                    value_path(path), [key for key in emission_order(holder, key_order) if key in keys], keys
+                )
+            pending += ((holder.properties[key], value[key], (*path, key)) for key in keys)
+
+
+def _holder(wire: Wire, value: dict[str, Json]) -> Wire | None:
+    """The branch that an object was written for, if its keys tell."""
+    objects = [each for each in wire.alternatives() if each.properties]
+    fitting = [each for each in objects if set(each.required) <= value.keys() <= set(each.properties or ())]
+    return _only(objects) or _only(fitting)
+
+
+def _only(wires: Sequence[Wire]) -> Wire | None:
+    return wires[0] if len(wires) == 1 else None

@@ -1,0 +1,207 @@
+"""measure: one model's own limits, key order and enforcement, saved as they are found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from os import PathLike
+from typing import Any
+
+from ..findings.errors import UsageError
+from ..findings.paths import Json
+from ..sources.definition import Kind
+from ..sources.recognise import check_options
+from ..targets.limits import save_measurement, saved_measurement
+from ..targets.registry import TargetLike, as_target
+from ..targets.target import Target
+from . import ceilings, enforcement, key_order
+from .bench import Bench, Experiment, NoResult
+from .client import Client, OutOfCalls
+from .endpoints import DEFAULT_RETRIES, Endpoint, Settings, check_count, endpoint_of
+from .outcomes import ErrorKind, Outcome, ProviderError
+from .requests import Mode
+
+DEFAULT_MAX_CALLS = 150
+NAMES = (*ceilings.CEILINGS, "key_order", *enforcement.CONSTRAINTS)
+_GROUPS: dict[str, Collection[str]] = {"limits": ceilings.CEILINGS, "constraints": enforcement.CONSTRAINTS}
+_FAILURES_IN_A_ROW = 2
+
+
+@dataclass(frozen=True)
+class MeasureResult:
+    """All that is known of one model, from this run and the runs that it resumed."""
+
+    target: Target
+    model: str
+    entry: Mapping[str, Any]
+    """As in the limits file."""
+    calls: int
+    pending: tuple[str, ...]
+    """The experiments that are not finished."""
+    error_kind: ErrorKind | None = None
+    provider_error: ProviderError | None = None
+    notes: tuple[str, ...] = ()
+    missing: Mapping[str, str] = field(default_factory=dict)
+    """The variables to set, each with what it holds."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.pending
+
+    @property
+    def limits(self) -> dict[str, dict[str, int | None]]:
+        """`accepted` and `rejected` bounds by name, which `schemaferry.target` takes as `limits`."""
+        return {name: ceilings.saved_bounds(self.entry, name)._asdict() for name in self.entry["limits"]}
+
+    @property
+    def key_order(self) -> str | None:
+        return self.entry.get("key_order")
+
+    @property
+    def constraints(self) -> dict[str, str]:
+        return dict(self.entry.get("constraints", {}))
+
+    def to_json(self) -> dict[str, Json]:
+        fields = {**self.entry, "complete": self.complete, "calls": self.calls, "pending": list(self.pending)}
+        if self.error_kind:
+            fields["errorKind"] = self.error_kind
+        if self.provider_error:
+            fields["providerError"] = self.provider_error.to_json()
+        return fields | {"notes": list(self.notes)}
+
+
+class Plan:
+    """The experiments that remain for one model. Making a plan sends nothing."""
+
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        path: str | PathLike[str] | None,
+        *,
+        kind: Kind,
+        only: Collection[str],
+        fresh: bool,
+    ) -> None:
+        check_options(None, kind)
+        if kind != "tool" and settings.mode != "auto":
+            raise UsageError("A mode applies to tool calls, so it needs the kind `tool`.")
+        self.endpoint = endpoint_of(target, settings)
+        self.path = path
+        self.kind = kind
+        names = _chosen(only)
+        self.entry = _entry_to_resume(self.endpoint, path, kind, names if fresh else ())
+        dialect = target.dialect_for(kind)
+        every = (each for part in (ceilings, key_order, enforcement) for each in part.experiments(dialect, self.entry))
+        self.experiments: list[Experiment] = [each for each in every if each.name in names]
+
+    @property
+    def calls(self) -> int:
+        """The most that a run makes, retries aside. It starts with one control request."""
+        return sum(each.calls for each in self.experiments) + bool(self.experiments)
+
+    def run(self, max_calls: int, progress: Callable[[str], None] | None = None) -> MeasureResult:
+        endpoint = self.endpoint
+        pending = [each.name for each in self.experiments]
+        bench = Bench(Client(endpoint, max_calls), self.kind, self.entry, self._save)
+        failure = None
+        if pending and endpoint.missing:
+            failure = endpoint.unsent()
+        elif pending:
+            failure = self._work(bench, pending, progress)
+        return MeasureResult(
+            endpoint.target,
+            endpoint.model,
+            self.entry,
+            bench.client.calls,
+            tuple(pending),
+            failure.error_kind if failure else None,
+            failure.error if failure else None,
+            (*bench.notes, *(failure.notes if failure else ())),
+            endpoint.missing if pending else {},
+        )
+
+    def _work(self, bench: Bench, pending: list[str], progress: Callable[[str], None] | None) -> Outcome | None:
+        """Returns the last failure. One may be particular to its experiment, so the next is still tried."""
+        failure, in_a_row = None, 0
+        for experiment in self.experiments:
+            if progress:
+                progress(experiment.name)
+            try:
+                if bench.baseline is None:
+                    bench.run_control()
+                experiment.run(bench)
+            except OutOfCalls:
+                bench.notes.append("The limit on calls was reached.")
+                break
+            except NoResult as stop:
+                failure, in_a_row = stop.outcome, in_a_row + 1
+                is_passing = failure.error_kind in ("network", "unknown") and bench.baseline is not None
+                if not is_passing or in_a_row == _FAILURES_IN_A_ROW:
+                    break
+            else:
+                pending.remove(experiment.name)
+                in_a_row = 0
+        return failure
+
+    def _save(self) -> None:
+        self.entry["date"] = datetime.now(UTC).date().isoformat()
+        if self.path is not None:
+            save_measurement(self.path, self.entry)
+
+
+def _chosen(only: Collection[str]) -> set[str]:
+    known = {name.lower(): [name] for name in NAMES} | {group: list(names) for group, names in _GROUPS.items()}
+    wanted = [name.lower().replace("-", "_") for name in ([only] if isinstance(only, str) else only)]
+    if unknown := [name for name in wanted if name not in known]:
+        raise UsageError(f"There is no experiment `{unknown[0]}`. Choose from {', '.join([*_GROUPS, *NAMES])}.")
+    return {name for each in wanted for name in known[each]} or set(NAMES)
+
+
+def _entry_to_resume(
+    endpoint: Endpoint, path: str | PathLike[str] | None, kind: Kind, again: Collection[str]
+) -> dict[str, Any]:
+    target, model = endpoint.target.id, endpoint.model
+    setup = {"kind": kind, "mode": endpoint.mode}
+    new: dict[str, Any] = {"target": target, "model": model, "date": None, **setup, "limits": {}}
+    entry = new | ((saved_measurement(path, target, model) if path is not None else None) or {})
+    if (entry["kind"], entry["mode"]) != (kind, endpoint.mode) and len(again) < len(NAMES):
+        raise UsageError(
+            f"{path} has figures for {model} of the kind `{entry['kind']}` in the mode `{entry['mode']}`. "
+            "Measure the same way, use another file, or replace them with --fresh."
+        )
+    for name in again:
+        entry["limits"].pop(name, None)
+        entry.get("constraints", {}).pop(name, None)
+    stale = ("key_order", "unpinned_order", "required_first") if "key_order" in again else ()
+    return {name: value for name, value in entry.items() if name not in stale} | setup
+
+
+def measure(
+    target: TargetLike,
+    model: str | None = None,
+    *,
+    limits: str | PathLike[str] | None = None,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    kind: Kind = "response",
+    mode: Mode = "auto",
+    only: Collection[str] = (),
+    fresh: bool = False,
+    max_calls: int = DEFAULT_MAX_CALLS,
+    timeout: float | None = None,
+    max_tokens: int | None = None,
+    retries: int = DEFAULT_RETRIES,
+    progress: Callable[[str], None] | None = None,
+) -> MeasureResult:
+    """Finds a model's size limits, what governs its key order, and which constraints bind it.
+
+    `limits` is the file to resume from and save to. At most `max_calls` requests are sent, retries included.
+    A failed request leaves its experiment in the result's `pending`. `progress` gets each experiment's name.
+    """
+    check_count("max_calls", max_calls)
+    chosen = as_target(target)
+    settings = Settings(model, base_url, api_key, mode, timeout, max_tokens, retries)
+    settings.check([chosen])
+    return Plan(chosen, settings, limits, kind=kind, only=only, fresh=fresh).run(max_calls, progress)

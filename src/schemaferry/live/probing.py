@@ -1,0 +1,169 @@
+"""probe: what a provider makes of a schema, found by sending it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from multiprocessing.pool import ThreadPool
+from typing import Any, NamedTuple
+
+from ..findings.errors import UsageError
+from ..rewrites.run import DEFAULT_UNROLL, Options
+from ..schema.order import Order
+from ..sources.definition import Definition, Kind
+from ..sources.recognise import as_definition
+from ..targets.registry import TargetLike, as_targets
+from ..targets.target import Target
+from . import isolation
+from .client import Client
+from .controls import settled
+from .endpoints import DEFAULT_RETRIES, Endpoint, PerTarget, Settings, check_count, endpoint_of
+from .inspection import inspected
+from .outcomes import Outcome
+from .requests import Mode
+from .results import ProbeResult
+from .subjects import Preparation, Subject, prepared, prepared_together, question_for
+
+__all__ = ["ProbeResult", "probe"]
+
+DEFAULT_TARGETS = ("openai", "anthropic", "gemini")
+DEFAULT_CONCURRENCY = 4
+DEFAULT_MAX_CALLS = 100
+
+
+class _Job(NamedTuple):
+    """One request, and those that follow from it."""
+
+    endpoint: Endpoint
+    subjects: Sequence[Subject]
+
+
+def probe(
+    sources: Any,
+    targets: TargetLike | Iterable[TargetLike] | None = None,
+    *,
+    model: PerTarget = None,
+    base_url: PerTarget = None,
+    api_key: PerTarget = None,
+    as_written: bool = False,
+    adapt: bool = False,
+    allow_lossy: bool = False,
+    allow: Collection[str] = (),
+    isolate: bool = False,
+    dry_run: bool = False,
+    mode: Mode = "auto",
+    timeout: float | None = None,
+    max_tokens: int | None = None,
+    retries: int = DEFAULT_RETRIES,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    max_calls: int = DEFAULT_MAX_CALLS,
+    progress: Callable[[ProbeResult], None] | None = None,
+    name: str | None = None,
+    kind: Kind | None = None,
+    order: Order | None = None,
+    order_hints: bool = False,
+    unroll: int = DEFAULT_UNROLL,
+    assert_formats: bool = False,
+) -> list[ProbeResult]:
+    """Sends a source, or each of a list, to each target. The results come by source, then by target.
+
+    What a provider says is a result; only a bad source or argument raises, and does so before anything is sent.
+    `model`, `base_url` and `api_key` are one value or a mapping by target id, and default to the environment's.
+    `max_calls` bounds each search of `isolate`. `progress` gets each result of a request as it arrives.
+    """
+    if as_written and adapt:
+        raise UsageError("A source is sent either as written or adapted, not both.")
+    check_count("concurrency", concurrency)
+    check_count("max_calls", max_calls)
+    chosen = as_targets(DEFAULT_TARGETS if targets is None else targets)
+    settings = Settings(model, base_url, api_key, mode, timeout, max_tokens, retries)
+    settings.check(chosen)
+    options = Options(adapt, order, order_hints, unroll).checked()
+    allowed = [allow] if isinstance(allow, str) else allow
+    preparation = Preparation(as_written, options, allow_lossy, allowed, assert_formats)
+    listed = sources if isinstance(sources, list | tuple | Iterator) else [sources]
+    definitions = list(dict.fromkeys(as_definition(each, name=name, kind=kind) for each in listed))
+
+    results: list[ProbeResult] = []
+    jobs: list[_Job] = []
+    for step in (step for target in chosen for step in _plan(definitions, target, settings, preparation, isolate)):
+        if isinstance(step, ProbeResult):
+            results.append(step)
+        elif dry_run or step.endpoint.missing:
+            results += _unsent(step, dry_run=dry_run)
+        else:
+            jobs.append(step)
+    for result in _run(jobs, concurrency, max_calls if isolate else None):
+        results.append(result)
+        if progress:
+            progress(result)
+    by_pair = {(result.definition, result.target.id): result for result in results}
+    return [by_pair[definition, target.id] for definition in definitions for target in chosen]
+
+
+def _plan(
+    definitions: Sequence[Definition], target: Target, settings: Settings, preparation: Preparation, together: bool
+) -> Iterator[ProbeResult | _Job]:
+    if not target.api:
+        note = f"{target.name} has no API to call."
+        yield from (ProbeResult(definition, target, "skipped", notes=(note,)) for definition in definitions)
+        return
+    endpoint = endpoint_of(target, settings)
+    tools = [each for each in definitions if together and each.kind == "tool"]
+    alone = [[prepared(each, target, preparation)] for each in definitions if not together or each.kind != "tool"]
+    for group in (prepared_together(tools, target, preparation), *alone):
+        yield from (each for each in group if isinstance(each, ProbeResult))
+        if subjects := [each for each in group if isinstance(each, Subject)]:
+            yield _Job(endpoint, subjects)
+
+
+def _unsent(job: _Job, *, dry_run: bool) -> Iterator[ProbeResult]:
+    endpoint, (first, *_) = job
+    for subject in job.subjects:
+        result = ProbeResult(subject.definition, endpoint.target, "skipped")
+        if not dry_run:
+            yield replace(_result(job, subject, endpoint.unsent()), model=None, missing=endpoint.missing)
+        elif subject is first:
+            request = endpoint.shown(question_for(job.subjects))
+            yield replace(result, notes=("Dry run: nothing was sent.",), request=request)
+        else:
+            yield replace(result, notes=(f"Dry run: it is in the request of {first.definition.name}.",))
+
+
+def _run(jobs: Sequence[_Job], concurrency: int, calls_to_isolate: int | None) -> Iterator[ProbeResult]:
+    def work(job: _Job) -> list[ProbeResult]:
+        client = Client(job.endpoint, calls_to_isolate)
+        if calls_to_isolate is None:
+            return [_result(job, job.subjects[0], settled(client, question_for(job.subjects)))]
+        found = isolation.isolate(client, job.subjects)
+        return [replace(_result(job, subject, outcome), isolated=isolated) for subject, outcome, isolated in found]
+
+    # This pool's threads are daemons, so an interrupt does not wait for a slow provider.
+    with ThreadPool(max(min(concurrency, len(jobs)), 1)) as pool:
+        for results in pool.imap_unordered(work, jobs):
+            yield from results
+
+
+def _result(job: _Job, subject: Subject, outcome: Outcome) -> ProbeResult:
+    endpoint, reply = job.endpoint, outcome.reply
+    result = ProbeResult(
+        subject.definition,
+        endpoint.target,
+        "error" if outcome.status == "suspected" else outcome.status,
+        endpoint.model,
+        error_kind=outcome.error_kind,
+        provider_error=outcome.error,
+        cause=outcome.triage.cause if outcome.triage else None,
+        notes=outcome.notes + (_mode_notes(endpoint) if reply and subject.definition.kind == "tool" else ()),
+    )
+    if reply is None or (len(job.subjects) > 1 and all(call.name != subject.name for call in reply.calls)):
+        return result
+    return inspected(result, subject, reply)
+
+
+def _mode_notes(endpoint: Endpoint) -> tuple[str, ...]:
+    if endpoint.mode != "auto":
+        return (f"Sent in the function-calling mode {endpoint.mode.upper()}.",)
+    if "validated" in endpoint.api.modes:
+        return ("No toolConfig was sent, so the default mode AUTO applied: the schema guides the model, no more.",)
+    return ()

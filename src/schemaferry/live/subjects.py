@@ -1,0 +1,147 @@
+"""A source made ready for one target: compiled, adapted or as written."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..adapter import Adapter
+from ..compiler import CompileResult
+from ..findings.errors import SourceError
+from ..findings.paths import Json, Path, ToolField
+from ..rewrites.pipeline import Translation
+from ..rewrites.run import Options
+from ..rewrites.wire import Wire, reachable
+from ..sources.definition import Definition
+from ..targets.target import Target
+from ..toolset import adapt_tools
+from .controls import envelope_of
+from .requests import Question
+from .results import ProbeResult
+
+_TOOL_PROMPT = (
+    "This is a compatibility test, and nothing will be run. Call the tool {name} exactly once, "
+    "with made-up values that meet all of its constraints. Do not ask anything back."
+)
+# It does not ask for JSON, so that an answer in prose shows a schema that was not applied.
+_RESPONSE_PROMPT = "This is a compatibility test. Make up one short example of: {name}. Do not ask anything back."
+
+
+class Preparation(NamedTuple):
+    as_written: bool
+    options: Options
+    allow_lossy: bool
+    allow: Collection[str]
+    assert_formats: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    translation: Translation
+    """For a source sent as written, this only serves to read the answer."""
+    name: str
+    schema: Json
+    envelope: dict[str, Json]
+    preparation: Preparation
+
+    @property
+    def definition(self) -> Definition:
+        return self.translation.definition
+
+    def with_schema(self, schema: Json) -> Subject:
+        return _enveloped(self.translation, self.name, schema, self.preparation)
+
+    def in_source(self, steps: Path) -> Path:
+        """Where a place in what was sent is written in the source."""
+        if not steps:
+            return (ToolField("name"),) if self.definition.kind == "tool" else ()
+        if self.preparation.as_written or self.translation.dialect.features.verbatim:
+            return steps
+        wire = self.translation.wire
+        while steps and (found := _descend(wire, steps)):
+            wire, steps = found
+        keyword = steps[0] if steps else None
+        if isinstance(keyword, str) and keyword in wire.node.keywords:
+            return wire.node.origins.get(keyword) or (*wire.node.path, keyword)
+        return wire.node.path
+
+
+def _descend(wire: Wire, steps: Path) -> tuple[Wire, Path] | None:
+    match steps:
+        case ("properties", str(name), *rest) if wire.properties and name in wire.properties:
+            child = wire.properties[name]
+        case ("anyOf", int(index), *rest):
+            child = wire.branches[index] if index < len(wire.branches) else wire
+        case ("prefixItems", int(index), *rest) if index < len(wire.prefix):
+            child = wire.prefix[index]
+        case ("items", *rest) if wire.items:
+            child = wire.items
+        case ("additionalProperties", *rest) if isinstance(wire.extras, Wire):
+            child = wire.extras
+        case ("$defs" | "defs", str(name), *rest):
+            shared = (each.shared for each in reachable(wire) if each.shared)
+            child = next((each.wire for each in shared if each.name == name), wire)
+        case _:
+            return None
+    return child, tuple(rest)
+
+
+def question_for(subjects: Sequence[Subject]) -> Question:
+    """For one response schema, or for tools, of which the first is to be called."""
+    first = subjects[0]
+    kind = first.definition.kind
+    prompt = (_TOOL_PROMPT if kind == "tool" else _RESPONSE_PROMPT).format(name=first.name)
+    return Question(prompt, kind, [each.envelope for each in subjects], first.name)
+
+
+def prepared(definition: Definition, target: Target, preparation: Preparation) -> Subject | ProbeResult:
+    """A result if there is nothing to send."""
+    if preparation.as_written:
+        translation = Translation(definition, target, Options(order="preserve"))
+        name = definition.name if definition.kind == "tool" else translation.name
+        return _enveloped(translation, name, definition.schema, preparation)
+    translation = Translation(definition, target, preparation.options)
+    if reasons := _reasons_to_refuse(translation, preparation):
+        return _refused(definition, target, reasons)
+    return _translated(translation, preparation)
+
+
+def prepared_together(
+    tools: Sequence[Definition], target: Target, preparation: Preparation
+) -> list[Subject | ProbeResult]:
+    """Adapted tools share a request's limits, so they are not what each would be alone."""
+    if not preparation.options.adapting:
+        return [prepared(each, target, preparation) for each in tools]
+    options = preparation.options
+    adapted = adapt_tools(tools, target, order=options.order, order_hints=options.order_hints, unroll=options.unroll)
+    ready: list[Subject | ProbeResult] = [_translated(each.translation, preparation) for each in adapted]
+    for _, reason, position in adapted.set_aside:
+        ready.insert(position, _refused(tools[position], target, [reason]))
+    return ready
+
+
+def _reasons_to_refuse(translation: Translation, preparation: Preparation) -> list[str]:
+    if not preparation.options.adapting:
+        result = CompileResult(translation, allow_lossy=preparation.allow_lossy, allow=preparation.allow)
+        errors = [] if result.ok else [each for each in result.diagnostics if each.severity == "error"]
+        return [f"{each.code} at {each.path}: {each.message} {each.advice}".rstrip() for each in errors]
+    try:
+        Adapter(translation)
+    except SourceError as error:
+        return [str(problem) for problem in error.problems]
+    return []
+
+
+def _refused(definition: Definition, target: Target, reasons: Sequence[str]) -> ProbeResult:
+    return ProbeResult(definition, target, "error", error_kind="compile-refused", notes=tuple(reasons))
+
+
+def _translated(translation: Translation, preparation: Preparation) -> Subject:
+    return Subject(translation, translation.name, translation.schema, translation.output, preparation)
+
+
+def _enveloped(translation: Translation, name: str, schema: Json, preparation: Preparation) -> Subject:
+    definition = translation.definition
+    envelope = envelope_of(translation.target, definition.kind, name, definition.description, schema)
+    return Subject(translation, name, schema, envelope, preparation)
