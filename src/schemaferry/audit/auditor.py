@@ -1,0 +1,163 @@
+"""`Audit`: takes answers one at a time, and says what is wrong with them as a whole."""
+
+from __future__ import annotations
+
+import copy
+import json
+from dataclasses import replace
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ..findings.errors import UsageError
+from ..rewrites.run import DEFAULT_UNROLL, Options
+from ..schema.order import Order
+from ..sources.definition import Definition, Kind
+from ..sources.recognise import as_definition
+from ..targets.registry import TargetLike, as_target
+from ..targets.target import Target
+from .faults import unreadable
+from .inspector import Inspector, Recipe
+from .results import AuditFinding, days_of, findings_of, time_of
+from .tally import Place, Tally
+from .times import Time, seconds_of
+
+__all__ = ["Audit", "AuditFinding", "Day"]
+
+_NOWHERE: Place = ("", 0)
+
+
+class Day(NamedTuple):
+    date: date
+    answers: int
+    faulty: int
+
+
+class Audit:
+    """A running audit of the answers to one source on one target.
+
+    The answers are those of the compiled wire, or with `adapt` of the adapted one. Its memory is bounded, and it can be
+    pickled. Give each thread or process its own, and merge them.
+    """
+
+    def __init__(
+        self,
+        source: object,
+        target: TargetLike,
+        *,
+        adapt: bool = False,
+        name: str | None = None,
+        kind: Kind | None = None,
+        order: Order | None = None,
+        order_hints: bool = False,
+        unroll: int = DEFAULT_UNROLL,
+        assert_formats: bool = False,
+    ) -> None:
+        definition = as_definition(source, name=name, kind=kind)
+        if order is None and definition.python and definition.kind == "response":
+            order = definition.own_order
+        options = Options(adapt, order, order_hints, unroll).checked()
+        self._recipe = Recipe(replace(definition, python=None), as_target(target), options, assert_formats)
+        self._inspector = Inspector(self._recipe)
+        self._tally = Tally()
+
+    def __repr__(self) -> str:
+        return f"<Audit {self.definition.name!r} for {self.target.id}: {self.answers} answers>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        definition = self.definition
+        origin = None if definition.parsed.is_self_contained else definition.origin
+        return {"_recipe": self._recipe._replace(definition=replace(definition, origin=origin)), "_tally": self._tally}
+
+    @cached_property
+    def _inspector(self) -> Inspector:
+        """After unpickling it is made when it is needed, which for merging it is not."""
+        return Inspector(self._recipe)
+
+    def add(self, answer: Any, time: Time | None = None, *, place: Place = _NOWHERE) -> None:
+        """Takes raw text, a parsed answer, or a provider's whole response. No answer makes it raise.
+
+        `time` is a `datetime`, ISO 8601 or an epoch number; without a zone it is UTC. `place` is a file and a line, or
+        any other name and number, for the examples.
+        """
+        self.add_at(answer, None if time is None else seconds_of(time), place)
+
+    def add_at(self, answer: Any, seconds: float | None, place: Place) -> None:
+        """`add`, for a time that is known to be in seconds since 1970."""
+        seen = self._inspector.inspect(answer)
+        for observations in seen:
+            if observations:
+                self._tally.add(observations, seconds, place)
+            else:
+                self._tally.all.add(seconds)
+        if not seen:
+            self._tally.passed_over += 1
+
+    def add_unreadable(self, reason: str, time: Time | None = None, *, place: Place = _NOWHERE) -> None:
+        """Counts a record from which no answer could be taken, as `audit/unparsable`."""
+        self._tally.add([unreadable(reason)], None if time is None else seconds_of(time), place)
+
+    def merge(self, other: Audit) -> Audit:
+        """Adds the other's answers to this audit, and returns this one. Order and grouping make no difference."""
+        if not isinstance(other, Audit) or self._identity != other._identity:
+            raise UsageError("Audits merge only if they have the same source, target and options.")
+        self._tally.merge(other._tally)
+        return self
+
+    def fresh(self) -> Audit:
+        """An audit of the same kind without any answers. It is far cheaper than making one anew."""
+        audit = copy.copy(self)
+        audit._inspector, audit._tally = self._inspector, Tally()
+        return audit
+
+    @property
+    def findings(self) -> list[AuditFinding]:
+        """Errors first, and among them the most frequent."""
+        return findings_of(self._tally, self.target.name)
+
+    @property
+    def answers(self) -> int:
+        return self._tally.all.answers
+
+    @property
+    def faulty(self) -> int:
+        """The answers that have a fault of their own. How a field relates to its evidence is none."""
+        return self._tally.faulty.answers
+
+    @property
+    def passed_over(self) -> int:
+        """The responses that hold no answer to this source, such as a turn without a call of the tool."""
+        return self._tally.passed_over
+
+    @property
+    def first(self) -> datetime | None:
+        return time_of(self._tally.all.first)
+
+    @property
+    def last(self) -> datetime | None:
+        return time_of(self._tally.all.last)
+
+    @property
+    def days(self) -> list[Day]:
+        """Each day, in UTC, that has answers."""
+        faulty = days_of(self._tally.faulty)
+        return [Day(day, answers, faulty.get(day, 0)) for day, answers in days_of(self._tally.all).items()]
+
+    @property
+    def definition(self) -> Definition:
+        return self._recipe.definition
+
+    @property
+    def target(self) -> Target:
+        return self._recipe.target
+
+    @property
+    def has_wire(self) -> bool:
+        """False if compile refuses the source. Answers are then held to the source alone, and no order is expected."""
+        return self._inspector.has_wire
+
+    @cached_property
+    def _identity(self) -> tuple[object, ...]:
+        definition, target, options, assert_formats = self._recipe
+        tool = definition.name if definition.kind == "tool" else None
+        return tool, json.dumps(definition.schema, default=repr), target.id, options, assert_formats

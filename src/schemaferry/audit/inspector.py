@@ -1,0 +1,145 @@
+"""Looks at one answer, in whatever form it was stored. A good answer takes the short way through."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from ..adapter import Adapter
+from ..answers.decoder import Decoder
+from ..answers.responses import Reply, reply_of
+from ..findings.errors import AnswerError
+from ..findings.paths import Json
+from ..rewrites.codec import Codec, Misfit, Trail
+from ..rewrites.linking import link
+from ..rewrites.pipeline import Translation
+from ..rewrites.run import Options
+from ..schema.overlap import possible_types
+from ..sources.definition import Definition
+from ..targets.target import Target
+from .anchoring import anchors_of
+from .faults import Faults, alternatives, unreadable
+from .key_order import KeyOrder
+from .tally import Observation
+
+_QUICK = Trail()
+_PROVIDER_ERROR = frozenset({"error", "type", "request_id"})
+
+
+class Recipe(NamedTuple):
+    """All that an inspector is made from. Unlike an inspector, it can be pickled."""
+
+    definition: Definition
+    target: Target
+    options: Options
+    assert_formats: bool
+
+
+class Inspector:
+    def __init__(self, recipe: Recipe) -> None:
+        definition, target, options, assert_formats = recipe
+        translation = Translation(definition, target, options)
+        wire, root = translation.wire, definition.parsed.root
+        if options.adapting:
+            self._decoder = Adapter(translation, assert_formats=assert_formats).decoder
+        else:
+            self._decoder = Decoder(definition, wire, assert_formats=assert_formats)
+        self.has_wire = not any(event[0].refuses for event in translation.events)
+        self._tool = translation.name if definition.kind == "tool" else None
+        self._is_valid = self._decoder.validator.is_valid
+        self._codec = wire.codec or _null_codec(translation)
+        self._faults = Faults(translation)
+        habit = translation.dialect.features.key_order if self.has_wire else "unknown"
+        self._order = None if habit == "unknown" else KeyOrder(wire, habit)
+        self._anchors = anchors_of(root, wire, habit)
+        declared = {name for node in alternatives([root]) for name in node.keywords.get("properties", ())}
+        self._declared = frozenset(declared.union(*(leaf.properties or () for leaf in wire.alternatives())))
+        self._is_a_string = wire.type != "object" and possible_types(root) - {"null"} == {"string"}
+
+    def inspect(self, answer: Any) -> list[list[Observation]]:
+        """What is seen in each answer. A response holds as many as it has calls of the tool, which may be none."""
+        is_raw = type(answer) is not dict and isinstance(answer, str | bytes)
+        if is_raw and not (self._is_a_string and _is_bare_string(answer)):
+            try:
+                answer = self._decoder.parse(answer)
+            except AnswerError as error:
+                return [[self._faults.of_broken(error, answer)]]
+        if type(answer) is not dict or not self._declared.issuperset(answer):
+            if reply := self._reply_in(answer):
+                return self._inspect_reply(reply)
+            if self._is_provider_error(answer):
+                return [[unreadable("this is a provider's error, not an answer; `triage` says what caused it")]]
+        return [self._inspect_value(answer, is_raw)]
+
+    def _reply_in(self, answer: Any) -> Reply | None:
+        """An answer may have a field called `candidates` or `steps` too, but no model's text is in it."""
+        if (reply := reply_of(answer)) is None:
+            return None
+        is_evident = reply.text or reply.calls or reply.ending != "complete" or not isinstance(answer, dict)
+        return reply if is_evident or self._declared.isdisjoint(answer) else None
+
+    def _is_provider_error(self, answer: Any) -> bool:
+        has_error = isinstance(answer, dict) and isinstance(answer.get("error"), dict)
+        return has_error and "error" not in self._declared and _PROVIDER_ERROR.issuperset(answer)
+
+    def _inspect_reply(self, reply: Reply) -> list[list[Observation]]:
+        calls = [call for call in reply.calls if call.name == self._tool]
+        if self._tool is None and (reply.text or not reply.calls):
+            return [self._inspect_part(reply, reply.text)]
+        if not calls:
+            return [] if reply.calls or reply.ending == "complete" else [self._inspect_part(reply, "")]
+        # Only the last call can have been cut off, and some servers send no text for a call without arguments.
+        whole = reply._replace(ending="complete") if reply.ending == "truncated" else reply
+        return [self._inspect_part(reply if call is reply.calls[-1] else whole, call.arguments or {}) for call in calls]
+
+    def _inspect_part(self, reply: Reply, written: Json) -> list[Observation]:
+        is_text = isinstance(written, str)
+        try:
+            if reply.ending != "complete":
+                self._decoder.from_reply(reply, written)
+        except AnswerError as error:
+            if _is_broken(error):
+                return [self._faults.of_broken(error, written)]
+        try:
+            answer = self._decoder.parse(written) if is_text else written
+        except AnswerError as error:
+            return [self._faults.of_broken(error, written)]
+        return self._inspect_value(answer, is_text or None)
+
+    def _inspect_value(self, answer: Json, is_raw: bool | None) -> list[Observation]:
+        """`is_raw` is None for arguments that the provider parsed, whose order says nothing of the model's."""
+        found: list[Observation] = []
+        try:
+            value = answer if self._codec is None or answer is None else self._codec.decode(answer, _QUICK)
+            is_valid = self._is_valid(value)
+        except (Misfit, ValueError, RecursionError):
+            is_valid = False
+        if not is_valid:
+            try:
+                value = self._decoder.from_value(answer)
+            except AnswerError as error:
+                if _is_broken(error):
+                    return [self._faults.of_broken(error, None)]
+                value, found = error.value, self._faults.of_invalid(error, answer)
+        if self._order and is_raw is not None and not self._order.holds(answer):
+            found += self._order.divergences(answer, is_raw=is_raw)
+        for anchor in self._anchors:
+            anchor.observe(value, found)
+        return found
+
+
+def _null_codec(translation: Translation) -> Codec | None:
+    """Removes the nulls that stand for absent fields on a compiled wire. The decoder does too, but far more slowly."""
+    if translation.options.adapting or not translation.run.has_codecs:
+        return None
+    # Linking may change a wire, so it gets one of its own.
+    own = Translation(translation.definition, translation.target, translation.options)
+    link(own.run, own.wire)
+    return own.wire.codec
+
+
+def _is_bare_string(text: str | bytes) -> bool:
+    return isinstance(text, str) and not text.lstrip().startswith(('"', "{")) and text.strip() not in ("", "null")
+
+
+def _is_broken(error: AnswerError) -> bool:
+    return error.kind != "invalid" or error.violations[0].keyword == "json"

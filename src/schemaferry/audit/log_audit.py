@@ -1,0 +1,177 @@
+"""An audit of files: reads their records, leaves some out, and keeps one `Audit` for each group."""
+
+from __future__ import annotations
+
+import json
+from codecs import BOM_UTF8
+from collections.abc import Callable, Collection, Iterable
+from functools import reduce
+from typing import NamedTuple
+
+import jiter
+
+from ..findings.errors import UsageError
+from ..findings.paths import Json
+from ..schema.json_input import parse_json
+from ..schema.values import brief
+from .auditor import Audit, AuditFinding
+from .faults import shown
+from .files import SUFFIXES, AnswerFile, batches
+from .records import MISSING, Selection
+from .tally import Place
+from .times import seconds_of
+
+MOST_GROUPS = 50
+_OWN_GROUPS = _NO_GROUP, _OTHER_GROUPS, _BAD_LINES = "(none)", "(others)", "(bad lines)"
+
+
+class Group(NamedTuple):
+    name: str | None
+    """None without `--group-by`."""
+    audit: Audit
+    findings: list[AuditFinding]
+
+
+class LogResult(NamedTuple):
+    total: Audit
+    groups: list[Group]
+    group_by: str | None
+    left_out: int
+    """By `--where`, `--since` or `--until`."""
+    untimed: int
+    """Records whose time is missing or unreadable."""
+    max_rate: float
+
+    @property
+    def findings(self) -> list[AuditFinding]:
+        return [finding for group in self.groups for finding in group.findings]
+
+    @property
+    def failing(self) -> int:
+        return sum(finding.rate > self.max_rate for finding in self.findings)
+
+
+class LogAudit:
+    def __init__(self, audit: Audit, selection: Selection) -> None:
+        self.template = audit
+        self.selection = selection
+        self.lines = 0
+        self.left_out = 0
+        self.untimed = 0
+        self._groups: dict[str | None, Audit] = {}
+        self._lacked_field = self._found_field = self._found_time = False
+        self._bad_time: Json = MISSING
+
+    def read(self, files: Iterable[AnswerFile], progress: Callable[[str, int], None] = lambda *_: None) -> None:
+        """Raises `UsageError` if the files hold nothing to audit, since that must not pass for a clean result."""
+        take = self._take_record if self.selection.reads_records else self._take_answer
+        for file in files:
+            for first_line, texts, damage in batches(file):
+                for line, text in enumerate(texts, first_line):
+                    if text and not text.isspace():
+                        self.lines += 1
+                        take(text, (file.name, line))
+                if damage:
+                    self.lines += 1
+                    self._audit_of(_BAD_LINES).add_unreadable(damage, place=(file.name, first_line))
+                progress(file.name, self.lines)
+        self._require_answers()
+
+    def result(self, max_rate: float = 0, ignore: Collection[str] = ()) -> LogResult:
+        total, groups = self._total(), []
+        for name in sorted(self._groups, key=lambda name: (name in _OWN_GROUPS, name)):
+            findings = [each for each in self._groups[name].findings if each.code not in ignore]
+            if name == _BAD_LINES:
+                # Nobody can tell which group they were of, so their rate is that among all lines.
+                findings = [each._replace(rate=each.count / total.answers) for each in findings]
+            groups.append(Group(name, self._groups[name], findings))
+        group_by = self.selection.group.name if self.selection.group else None
+        return LogResult(total, groups, group_by, self.left_out, self.untimed, max_rate)
+
+    def _total(self) -> Audit:
+        return reduce(Audit.merge, self._groups.values(), self.template.fresh())
+
+    def _take_answer(self, text: bytes, place: Place) -> None:
+        audit = self._groups.get(None) or self._audit_of(None)
+        try:
+            answer = parse_json(text)
+        except ValueError:
+            self._take_damaged(text, place)
+        else:
+            audit.add_at(answer, None, place)
+
+    def _take_record(self, text: bytes, place: Place) -> None:
+        selection = self.selection
+        try:
+            record = jiter.from_json(text, allow_inf_nan=False) if selection.answer else parse_json(text)
+        except ValueError:
+            if (record := self._take_damaged(text, place)) is MISSING:
+                return
+        if selection.conditions and not selection.matches(record):
+            self.left_out += 1
+            return
+        seconds = self._seconds(selection.time.of(record)) if selection.time else None
+        if selection.has_window and (seconds is None or not selection.since <= seconds <= selection.until):
+            self.left_out += 1
+            return
+        group = selection.group.text_of(record) if selection.group else None
+        audit = self._groups.get(group) or self._audit_of(group)
+        answer = selection.answer.of(record) if selection.answer else record
+        if selection.answer and (answer is MISSING or answer is None):
+            self._lacked_field = True
+            audit.add_unreadable(f"the record has no value in `{selection.answer.name}`", seconds, place=place)
+        else:
+            self._found_field = True
+            audit.add_at(answer, seconds, place)
+
+    def _take_damaged(self, text: bytes, place: Place) -> Json:
+        """Counts a line that is not strict JSON, unless it still gives a record. Otherwise returns `MISSING`."""
+        text = text.removeprefix(BOM_UTF8).strip()
+        try:
+            # Loggers write NaN and half characters, which need not cost the answer beside them.
+            record = json.loads(line := text.decode())
+        except UnicodeDecodeError:
+            self._audit_of(_BAD_LINES).add_unreadable("the line is not UTF-8", place=place)
+            return MISSING
+        except (ValueError, RecursionError):
+            record = MISSING
+        if record is not MISSING and self.selection.reads_records:
+            return record
+        if isinstance(record, str):
+            self._audit_of(_BAD_LINES).add_at(record, None, place)
+        elif self.selection.reads_records or line.startswith('"'):
+            self._audit_of(_BAD_LINES).add_unreadable(f"{brief(line[:100])}: the line is not JSON", place=place)
+        elif line:
+            self._audit_of(_BAD_LINES).add_at(line, None, place)
+        return MISSING
+
+    def _seconds(self, time: Json) -> float | None:
+        try:
+            seconds = seconds_of(time)
+        except UsageError:
+            self.untimed += 1
+            self._bad_time = self._bad_time if time is MISSING else time
+            return None
+        self._found_time = True
+        return seconds
+
+    def _audit_of(self, group: str | None) -> Audit:
+        group = None if not self.selection.group else _NO_GROUP if group is None else shown(group)
+        if group not in self._groups and group not in _OWN_GROUPS and len(self._groups) >= MOST_GROUPS:
+            group = _OTHER_GROUPS
+        if group not in self._groups:
+            self._groups[group] = self.template.fresh()
+        return self._groups[group]
+
+    def _require_answers(self) -> None:
+        selection, total = self.selection, self._total()
+        if not self.lines:
+            raise UsageError(f"There are no answers to audit. In a folder, {', '.join(SUFFIXES)} files are read.")
+        if selection.time and self.untimed and not self._found_time:
+            found = "" if self._bad_time is MISSING else f" It holds {brief(self._bad_time)}."
+            raise UsageError(f"No record has a time in `{selection.time.name}`, as ISO 8601 or an epoch number.{found}")
+        if selection.answer and self._lacked_field and not self._found_field:
+            raise UsageError(f"No record has a value in `{selection.answer.name}`.")
+        if not total.answers:
+            cause = "holds a call of the tool" if total.passed_over else "passes --where, --since and --until"
+            raise UsageError(f"There are no answers to audit: none of the {self.lines:,} records {cause}.")

@@ -1,0 +1,82 @@
+"""Picks the answer, its time and its group out of a log record, and says which records count."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from math import inf
+
+from ..findings.errors import UsageError
+from ..findings.paths import Json
+from ..schema.values import compact
+from .times import end_of, seconds_of
+
+MISSING: Json = object()
+
+
+class RecordField:
+    """`response.body`, `choices[0].text` or `choices.0.text`. A key that is spelled just so comes first."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._steps = re.findall(r"[^.\[\]]+", name.removeprefix("$."))
+
+    def of(self, record: Json) -> Json:
+        """`MISSING` if the record has no such field."""
+        if type(record) is dict and self.name in record:
+            return record[self.name]
+        for step in self._steps or [self.name]:
+            if type(record) is dict:
+                record = record.get(step, MISSING)
+            elif type(record) is list and step.isdecimal() and int(step) < len(record):
+                record = record[int(step)]
+            else:
+                return MISSING
+        return record
+
+    def text_of(self, record: Json) -> str | None:
+        """A string as it is, and anything else as JSON."""
+        value = self.of(record)
+        return None if value is MISSING else value if isinstance(value, str) else compact(value)
+
+
+class Selection:
+    def __init__(
+        self,
+        *,
+        field: str | None = None,
+        time_field: str | None = None,
+        group_by: str | None = None,
+        where: Iterable[str] = (),
+        since: str | None = None,
+        until: str | None = None,
+    ) -> None:
+        self.answer, self.time, self.group = (
+            None if name is None else RecordField(name) for name in (field, time_field, group_by)
+        )
+        self.conditions = _conditions(where)
+        self.has_window = since is not None or until is not None
+        self.since = -inf if since is None else seconds_of(since)
+        self.until = inf if until is None else end_of(until)
+        if self.has_window and self.time is None:
+            raise UsageError("--since and --until need --time-field, to know the time of an answer.")
+        if self.since > self.until:
+            raise UsageError("--since is later than --until.")
+
+    @property
+    def reads_records(self) -> bool:
+        return bool(self.answer or self.time or self.group or self.conditions)
+
+    def matches(self, record: Json) -> bool:
+        return all(field.text_of(record) in wanted for field, wanted in self.conditions)
+
+
+def _conditions(where: Iterable[str]) -> list[tuple[RecordField, set[str]]]:
+    """Several values of one field are alternatives."""
+    wanted: dict[str, set[str]] = {}
+    for condition in where:
+        name, equals, value = condition.partition("=")
+        if not (name.strip() and equals):
+            raise UsageError(f"--where takes FIELD=VALUE, not `{condition}`.")
+        wanted.setdefault(name.strip(), set()).add(value.strip())
+    return [(RecordField(name), values) for name, values in wanted.items()]

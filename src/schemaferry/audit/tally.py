@@ -1,0 +1,193 @@
+"""Counts that stay small and that merge exactly.
+
+Each table keeps the entries that rank first in a fixed order, never the most frequent or the first seen. An entry that
+ranks first in the whole was never dropped from any part, so its count is exact however the answers were split.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from math import inf
+from operator import neg
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from .times import DAY
+
+MOST_SUBJECTS = 500
+MOST_VALUES = 500
+MOST_DAYS = 1_100
+MOST_EXAMPLES = 5
+_SLACK = 100
+"""How far a table may outgrow its limit, so that it is seldom sorted."""
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class Subject(NamedTuple):
+    """What one finding is about."""
+
+    code: str
+    path: str
+    keyword: str = ""
+    basis: str = ""
+    """What else the message depends on."""
+
+
+class Observation(NamedTuple):
+    """One thing seen in one answer."""
+
+    subject: Subject
+    path: str
+    """The exact place, where the subject's path stands for every item of a list."""
+    message: str
+    value: str | None = None
+    is_fault: bool = True
+    """False for what is a finding only if many answers show it."""
+
+
+Place: TypeAlias = tuple[str, int]
+"""A file and a line."""
+Sample: TypeAlias = tuple[float, Place, str, str, str | None]
+"""A time (infinite if unknown), a place, and an observation's path, message and value."""
+
+
+def _first(table: Mapping[Key, Value], limit: int, rank: Callable[[Key], Any]) -> dict[Key, Value]:
+    return {key: table[key] for key in sorted(table, key=rank)[:limit]}
+
+
+def _sum(ours: Mapping[Key, int], theirs: Mapping[Key, int]) -> dict[Key, int]:
+    return {key: ours.get(key, 0) + theirs.get(key, 0) for key in (*ours, *theirs)}
+
+
+def _latest_days(days: Mapping[int, int]) -> dict[int, int]:
+    return _first(days, MOST_DAYS, neg)
+
+
+def _shortest_values(values: Mapping[str, int]) -> dict[str, int]:
+    return _first(values, MOST_VALUES, lambda value: (len(value), value))
+
+
+def _earliest_samples(samples: Mapping[str, Sample]) -> dict[str, Sample]:
+    return _first(samples, MOST_EXAMPLES, lambda message: samples[message][:4])
+
+
+class Count:
+    """A number of answers, and when they were given."""
+
+    def __init__(self) -> None:
+        self.answers = 0
+        self.first = inf
+        self.last = -inf
+        self._days: dict[int, int] = {}
+
+    @property
+    def days(self) -> dict[int, int]:
+        """By days since 1970, in order."""
+        return dict(reversed(_latest_days(self._days).items()))
+
+    def add(self, time: float | None) -> None:
+        self.answers += 1
+        if time is None:
+            return
+        if time < self.first:
+            self.first = time
+        if time > self.last:
+            self.last = time
+        day = int(time) // DAY
+        if day in self._days:
+            self._days[day] += 1
+            return
+        self._days[day] = 1
+        if len(self._days) > MOST_DAYS + _SLACK:
+            self._days = _latest_days(self._days)
+
+    def merge(self, other: Count) -> None:
+        self.answers += other.answers
+        self.first, self.last = min(self.first, other.first), max(self.last, other.last)
+        self._days = _latest_days(_sum(self._days, other._days))
+
+
+class Sightings:
+    """All that is kept of one subject."""
+
+    def __init__(self) -> None:
+        self.count = Count()
+        self.occurrences = 0
+        self._values: dict[str, int] = {}
+        self._samples: dict[str, Sample] = {}
+
+    @property
+    def values(self) -> dict[str, int]:
+        """The most frequent first."""
+        return dict(sorted(_shortest_values(self._values).items(), key=lambda entry: -entry[1]))
+
+    @property
+    def samples(self) -> list[Sample]:
+        """The earliest, each with another message."""
+        return list(_earliest_samples(self._samples).values())
+
+    def add(self, observation: Observation, time: float | None, place: Place) -> None:
+        _, path, message, value, _ = observation
+        self.occurrences += 1
+        if value is not None:
+            self._values[value] = self._values.get(value, 0) + 1
+            if len(self._values) > MOST_VALUES + _SLACK:
+                self._values = _shortest_values(self._values)
+        if message:
+            self._keep((inf if time is None else time, place, path, message, value))
+
+    def merge(self, other: Sightings) -> None:
+        self.count.merge(other.count)
+        self.occurrences += other.occurrences
+        self._values = _shortest_values(_sum(self._values, other._values))
+        for sample in other.samples:
+            self._keep(sample)
+
+    def _keep(self, sample: Sample) -> None:
+        held = self._samples.get(sample[3])
+        if held is None or sample < held:
+            self._samples[sample[3]] = sample
+            if len(self._samples) > MOST_EXAMPLES + _SLACK:
+                self._samples = _earliest_samples(self._samples)
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.all = Count()
+        self.faulty = Count()
+        self.passed_over = 0
+        self._subjects: dict[Subject, Sightings] = {}
+
+    @property
+    def subjects(self) -> dict[Subject, Sightings]:
+        """Only a recursive or a huge schema has more places than are kept. Those nearest the root win."""
+        return _first(self._subjects, MOST_SUBJECTS, lambda subject: (len(subject.path), subject))
+
+    def add(self, observations: Sequence[Observation], time: float | None, place: Place) -> None:
+        """One answer."""
+        self.all.add(time)
+        counted = set()
+        is_faulty = False
+        for observation in observations:
+            sightings = self._subjects.get(observation.subject) or self._start(observation.subject)
+            if sightings not in counted:
+                counted.add(sightings)
+                sightings.count.add(time)
+            sightings.add(observation, time, place)
+            is_faulty |= observation.is_fault
+        if is_faulty:
+            self.faulty.add(time)
+
+    def merge(self, other: Tally) -> None:
+        self.all.merge(other.all)
+        self.faulty.merge(other.faulty)
+        self.passed_over += other.passed_over
+        for subject, sightings in other.subjects.items():
+            (self._subjects.get(subject) or self._start(subject)).merge(sightings)
+
+    def _start(self, subject: Subject) -> Sightings:
+        if len(self._subjects) > MOST_SUBJECTS + _SLACK:
+            self._subjects = self.subjects
+        self._subjects[subject] = Sightings()
+        return self._subjects[subject]

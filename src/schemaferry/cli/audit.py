@@ -1,0 +1,166 @@
+"""`schemaferry audit`."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..findings.errors import UsageError
+from ..report.documents import document, dumps
+from ..report.terminal import marker, plain
+from ..rewrites.run import Options
+from ..sources.definition import Definition
+from ..targets.atomic import write_atomically
+from ..targets.target import Target
+from . import options
+from .session import FINDINGS, OK, Session, echo, with_session
+
+if TYPE_CHECKING:
+    from ..audit.log_audit import LogResult
+
+_SELECTORS = ("field", "time_field", "group_by", "where", "since", "until")
+
+
+def _rate(text: str) -> float:
+    try:
+        rate = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        rate = math.nan
+    if not 0 <= rate <= 1:
+        raise UsageError(f"--max-rate takes a share from 0 to 1, or a percentage such as 2%, not `{text}`.")
+    return rate
+
+
+@click.command("audit")
+@click.argument("source", type=options.FILE)
+@click.argument("answers", nargs=-1, required=True, type=click.Path(allow_dash=True))
+@options.targets
+@options.setting("--field", metavar="FIELD", help="Where a log record has the answer, such as `response.body`.")
+@options.setting("--time-field", metavar="FIELD", help="Where it has the time, as ISO 8601 or an epoch number.")
+@options.setting("--since", metavar="TIME", help="Leave out earlier records.")
+@options.setting("--until", metavar="TIME", help="Leave out later records. A date includes its whole day.")
+@options.setting("--where", metavar="FIELD=VALUE", multiple=True, help="Take only the records that match.")
+@options.setting("--group-by", metavar="FIELD", help="Audit apart each value of this field, such as the model.")
+@options.setting("--max-rate", metavar="RATE", help="Exit 1 only above this share: 0.02 or 2%. [default: 0]")
+@options.setting("--ignore", metavar="CODE", multiple=True, help="Leave out the findings of this code.")
+@options.setting("--adapt", is_flag=True, help="The answers are those of the adapted wire.")
+@options.setting("--manifest", type=options.FILE, metavar="FILE", help="Take its options, and refuse another wire.")
+@options.formats("html")
+@options.setting("--out", type=options.FILE, metavar="FILE", help="Write the report to this file.")
+@options.assert_formats
+@options.source
+@options.wire
+@options.config
+@with_session
+def command(session: Session, source: str, answers: tuple[str, ...]) -> int:
+    """Find what went wrong in stored answers, how often, and when.
+
+    ANSWERS are JSON Lines, also gzipped, folders of files, or `-`. Each line is raw text, a parsed answer, a provider's
+    whole response, or with --field a log record that holds one of these. A bad line is counted, and the run goes on.
+    """
+    from ..audit.auditor import Audit
+    from ..audit.files import answer_files
+    from ..audit.log_audit import LogAudit
+    from ..audit.records import Selection
+
+    if source == "-" and "-" in answers:
+        raise UsageError("Standard input can hold the source or the answers, not both.")
+    selection = Selection(**{name: session.flags[name] for name in _SELECTORS if name in session.flags})
+    max_rate, ignored = _rate(session.get("max_rate", "0")), _ignored(session)
+    inputs = [source, session.get("manifest") or source]
+    out = _report_file(session, [*inputs, *answers])
+    definition, target = session.load_one(source), session.target()
+    adapting, order, order_hints, unroll, _ = _wire_options(session, definition, target)
+    wire: dict[str, Any] = {"adapt": adapting, "order": order, "order_hints": order_hints, "unroll": unroll}
+    log = LogAudit(Audit(definition, target, assert_formats=session.get("assert_formats", False), **wire), selection)
+    with _Progress() as progress:
+        log.read(answer_files(answers, {Path(path).resolve() for path in (*inputs, out or source)}), progress.show)
+    result = log.result(max_rate, ignored)
+    _report(session.format, result, out)
+    return FINDINGS if result.failing else OK
+
+
+def _ignored(session: Session) -> set[str]:
+    from ..audit.results import RULES
+
+    codes = {code if "/" in code else f"audit/{code}" for code in session.names("ignore")}
+    # The config's list is shared with other commands.
+    if "ignore" in session.flags and (unknown := sorted(codes - RULES.keys())):
+        raise UsageError(f"audit has no code `{unknown[0]}`. Its codes are {', '.join(RULES)}.")
+    return codes
+
+
+def _report_file(session: Session, inputs: Sequence[str]) -> Path | None:
+    if session.flags.get("out", "-") == "-":
+        return None
+    out = Path(session.flags["out"])
+    if out.resolve() in {Path(path).resolve() for path in inputs}:
+        raise UsageError(f"--out would overwrite {out}, which is an input.")
+    return out
+
+
+def _wire_options(session: Session, definition: Definition, target: Target) -> Options:
+    if not session.get("manifest"):
+        return session.options
+    from ..compiler import CompileResult
+    from ..rewrites.pipeline import Translation
+    from .manifest import read_manifest, require_matching
+
+    manifest = Path(session.get("manifest"))
+    fields = {"adapt": "adapting", "order": "order", "order_hints": "order_hints", "unroll": "unroll"}
+    given = {field: session.flags[flag] for flag, field in fields.items() if flag in session.flags}
+    chosen = read_manifest(manifest).options._replace(**given)
+    require_matching(manifest, CompileResult(Translation(definition, target, chosen), allow_lossy=True))
+    return chosen
+
+
+def _report(format: str, result: LogResult, out: Path | None) -> None:
+    from ..report.audit import audit_json, audit_lines, verdict
+
+    if format == "html":
+        from ..report.audit_page import audit_page
+
+        text = audit_page(result)
+    elif format == "json":
+        text = dumps(document("audit", audit_json(result)))
+    else:
+        text = "".join(f"{line}\n" for line in audit_lines(result))
+    if out:
+        write_atomically(out, click.unstyle(text).encode(errors="backslashreplace"))
+        echo([f"{marker('ok')} Wrote {plain(out)}", verdict(result)])
+    else:
+        echo([text.removesuffix("\n")])
+
+
+class _Progress:
+    """On standard error, once a run proves long: one line that is redrawn in a terminal, and a few lines in a log."""
+
+    def __init__(self) -> None:
+        self._is_terminal = sys.stderr.isatty()
+        self._start = time.monotonic()
+        self._due = self._start + (1 if self._is_terminal else 5)
+        self._width = 0
+
+    def __enter__(self) -> _Progress:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._width:
+            click.echo(f"\r{' ' * self._width}\r", err=True, nl=False)
+
+    def show(self, file: str, lines: int) -> None:
+        if (now := time.monotonic()) < self._due:
+            return
+        self._due = now + (0.2 if self._is_terminal else 10)
+        text = f"Read {lines:,} lines, {lines / (now - self._start):,.0f} a second: {plain(Path(file).name)[-30:]}"
+        if self._is_terminal:
+            self._width = max(self._width, len(text))
+            click.echo(f"\r{text:<{self._width}}", err=True, nl=False)
+        else:
+            click.echo(text, err=True)

@@ -1,0 +1,139 @@
+"""An audit as text and as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from ..audit.auditor import Audit
+from ..audit.log_audit import Group, LogResult
+from ..audit.results import AuditExample, AuditFinding
+from ..audit.times import iso
+from ..findings.paths import Json
+from ..schema.values import brief
+from .terminal import bold, counted, dim, heading, marker, plain
+
+_MOST_VALUES = 8
+_MOST_EXAMPLES = 3
+
+
+def audit_json(result: LogResult) -> dict[str, Json]:
+    total, is_grouped = result.total, result.group_by is not None
+    groups = [{"group": group.name, **_counts_json(group.audit)} for group in result.groups]
+    return {
+        "source": total.definition.name,
+        "target": total.target.id,
+        "ok": not result.failing,
+        "maxRate": result.max_rate,
+        **_counts_json(total),
+        "leftOut": result.left_out,
+        "untimed": result.untimed,
+        "notes": notes(result),
+        **({"groupBy": result.group_by, "groups": groups} if is_grouped else {}),
+        "findings": [
+            finding.to_json() | ({"group": group.name} if is_grouped else {})
+            for group in result.groups
+            for finding in group.findings
+        ],
+    }
+
+
+def audit_lines(result: LogResult) -> Iterator[str]:
+    total = result.total
+    yield heading(total.definition)
+    yield f"{plain(total.target.name)}: {_summary(total)}"
+    yield from (f"{marker('info')} {plain(note)}" for note in notes(result))
+    for group in result.groups:
+        if group.name is not None:
+            yield ""
+            yield f"{bold(plain(group_title(result, group)))}: {_summary(group.audit)}"
+        for finding in group.findings:
+            yield ""
+            yield from _finding_lines(finding)
+    yield ""
+    yield verdict(result)
+
+
+def verdict(result: LogResult) -> str:
+    if not result.findings:
+        return "Result: no findings"
+    above = f", {result.failing} above the rate of {percent(result.max_rate)}" if result.max_rate else ""
+    return f"Result: {counted(len(result.findings), 'finding')}{above}"
+
+
+def notes(result: LogResult) -> list[str]:
+    """What was not looked at, and why."""
+    total = result.total
+    counts = (
+        (result.left_out, "record", "Left out by --where, --since or --until"),
+        (result.untimed, "record", "Without a readable time"),
+        (total.passed_over, "response", f"Passed over, since no answer to `{total.definition.name}` is in them"),
+    )
+    found = [f"{reason}: {amount(count, noun)}." for count, noun, reason in counts if count]
+    if not total.has_wire:
+        found.append(
+            f"compile refuses this source for {total.target.name}, so the answers are held to the source alone. "
+            "If the wire was adapted, pass --adapt."
+        )
+    return found
+
+
+def group_title(result: LogResult, group: Group) -> str:
+    return f"{result.group_by} = {group.name}"
+
+
+def amount(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(rate: float) -> str:
+    """Rounding never makes some into none, or most into all."""
+    if 0 < rate < 0.0001 or 0.999 < rate < 1:
+        return "<0.01%" if rate < 0.5 else ">99.9%"
+    return f"{round(rate * 100, 2 if rate < 0.01 else 1):g}%"
+
+
+def period(first: datetime | None, last: datetime | None) -> str:
+    """Empty if the times are not known."""
+    if first is None or last is None:
+        return ""
+    start, end = f"{first:%Y-%m-%d %H:%M}", f"{last:%Y-%m-%d %H:%M}"
+    return f"{start} UTC" if start == end else f"{start} to {end} UTC"
+
+
+def location(example: AuditExample) -> str:
+    file = "<stdin>" if example.file == "-" else example.file
+    return ":".join(str(part) for part in (file, example.line) if part)
+
+
+def _counts_json(audit: Audit) -> dict[str, Json]:
+    return {
+        "answers": audit.answers,
+        "faulty": audit.faulty,
+        "passedOver": audit.passed_over,
+        "first": iso(audit.first),
+        "last": iso(audit.last),
+        "days": [day._asdict() | {"date": day.date.isoformat()} for day in audit.days],
+    }
+
+
+def _summary(audit: Audit) -> str:
+    faulty = f"{audit.faulty:,} with a fault" if audit.faulty else ""
+    return ", ".join(filter(None, (amount(audit.answers, "answer"), faulty, period(audit.first, audit.last))))
+
+
+def _finding_lines(finding: AuditFinding) -> Iterator[str]:
+    extent = f"{amount(finding.count, 'answer')} ({percent(finding.rate)})"
+    yield f"{marker(finding.severity)} {bold(finding.code)} at {plain(finding.path)}: {extent}"
+    yield f"  {plain(finding.message)}"
+    if finding.first:
+        yield f"  When: {period(finding.first, finding.last)}"
+    if finding.values:
+        counts = list(finding.values.items())
+        listed = ", ".join(f"{brief(value, 40)} ×{count:,}" for value, count in counts[:_MOST_VALUES])
+        others = sum(count for _, count in counts[_MOST_VALUES:]) + finding.unlisted_values
+        yield f"  Values: {plain(listed)}" + (f", others ×{others:,}" if others else "")
+    for example in finding.examples[:_MOST_EXAMPLES]:
+        path = "" if example.path == finding.path else f"{example.path}: "
+        yield f"  {dim(plain(location(example)))} {plain(path + example.message)}"
+    yield f"  To do: {finding.advice}"
