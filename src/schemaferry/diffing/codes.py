@@ -1,0 +1,77 @@
+"""Every code that a change can have. Whether it is breaking depends on its direction, not on the code."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+
+def _family(prefix: str, subject: str) -> dict[str, str]:
+    return {
+        f"{prefix}-added": f"{subject} was added.",
+        f"{prefix}-removed": f"{subject} was removed.",
+        f"{prefix}-narrowed": f"{subject} changed, and accepts no value that it rejected before.",
+        f"{prefix}-widened": f"{subject} changed, and still accepts every value that it accepted before.",
+        f"{prefix}-changed": f"{subject} changed, and may both accept and reject other values than before.",
+    }
+
+
+CODES: Mapping[str, str] = {
+    "tool-added": "A tool or a response schema is only in the new version.",
+    "tool-removed": "A tool or a response schema is only in the old version.",
+    "tool-renamed": "One name went and another came, with the same schema.",
+    "kind-changed": "A name stands for a tool in one version and for a response schema in the other.",
+    "output-schema-added": "An MCP tool gained an `outputSchema`.",
+    "output-schema-removed": "An MCP tool lost its `outputSchema`, so its results may be anything.",
+    "required-property-added": "An object has a new property that must be present.",
+    "optional-property-added": "An object has a new property that may be left out.",
+    "property-removed": "An object no longer declares a property.",
+    "property-made-required": "A property that could be left out must now be present.",
+    "property-made-optional": "A property that had to be present may now be left out.",
+    "additional-properties-restricted": "Undeclared properties are now forbidden, or held to a schema.",
+    "additional-properties-relaxed": "Undeclared properties are now allowed, or no longer held to a schema.",
+    "pattern-properties-added": "`patternProperties` has a new pattern.",
+    "pattern-properties-removed": "`patternProperties` lost a pattern.",
+    "emission-order-changed": "A model will write an object's fields in another order.",
+    "type-narrowed": "Fewer types are allowed, as from number to integer.",
+    "type-widened": "More types are allowed, as from integer to number.",
+    "type-changed": "Some types were lost and others gained.",
+    "nullable-added": "Null is now allowed.",
+    "nullable-removed": "Null is no longer allowed.",
+    "enum-added": "The values are now limited to a list.",
+    "enum-removed": "The values are no longer limited to a list.",
+    "enum-narrowed": "An enum lost values.",
+    "enum-expanded": "An enum gained values.",
+    "const-added": "Only one value is now allowed.",
+    "const-removed": "The value is no longer fixed.",
+    "const-changed": "The one allowed value is another.",
+    "constraint-added": "A bound, `multipleOf`, `uniqueItems` or `dependentRequired` was added.",
+    "constraint-removed": "A bound, `multipleOf`, `uniqueItems` or `dependentRequired` was removed.",
+    "constraint-narrowed": "A bound, `multipleOf` or `dependentRequired` rejects values that it accepted.",
+    "constraint-relaxed": "A bound, `multipleOf` or `dependentRequired` accepts all that it did, and more.",
+    "pattern-added": "Strings must now match a pattern.",
+    "pattern-removed": "Strings no longer have to match a pattern.",
+    "pattern-changed": "Strings must match another pattern.",
+    "array-items-added": "`items` now restricts or forbids items that were free.",
+    "array-items-removed": "`items` no longer restricts or forbids items.",
+    "tuple-item-added": "A tuple has a new position.",
+    "tuple-item-removed": "A tuple lost a position.",
+    **_family("composition", "An `anyOf`, a `oneOf` or a part of `allOf` that does not merge"),
+    "one-of-overlap-changed": "Other values than before may match two branches, which `oneOf` rejects.",
+    **_family("negation", "A `not`"),
+    **_family("conditional", "An `if` with its `then` and `else`"),
+    **_family("contains", "A `contains` with its counts"),
+    "unevaluated-changed": "`unevaluatedProperties` or `unevaluatedItems` stands beside a choice, and either changed.",
+    "ref-added": "A `$ref` to a meta-schema was added; all other references are compared by what they lead to.",
+    "ref-removed": "A `$ref` to a meta-schema was removed.",
+    "ref-changed": "A `$ref` leads to another meta-schema.",
+    "unknown-keyword-changed": "A keyword that the draft does not define changed; it is presumed to constrain.",
+    "not-compared": "A schema is illegal, too large or too deep to compare, so the change is undecided.",
+    "tool-description-changed": "The description of a tool, or of a response schema's envelope, changed.",
+    "tool-metadata-changed": "An MCP tool's `annotations`, `icons` or `_meta` changed.",
+    "description-changed": "A `description` in the schema changed.",
+    "title-changed": "A `title` changed.",
+    "default-changed": "A `default` changed.",
+    "examples-changed": "`examples` changed.",
+    "format-changed": "A `format` changed; validators do not assert it unless they are asked to.",
+    "annotation-changed": "Another annotation changed, such as `deprecated` or an `x-…` keyword.",
+}

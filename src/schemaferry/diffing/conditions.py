@@ -1,0 +1,88 @@
+"""Changes in `not`, conditionals, `contains`, and the parts of `allOf` that do not merge.
+
+Under `not` and `if`, a wider subschema can make a narrower whole, so they are judged as a whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..schema.keywords import UNMERGED
+from ..schema.node import Node
+from .containment import Prover
+from .extents import unevaluated_parts, unmerged_parts
+from .pairs import NEITHER, Effect, Finding, Pair, Spot, Steps
+
+_CONTAINS = ("contains", "minContains", "maxContains")
+_CONDITIONAL = ("if", "then", "else")
+
+
+def condition_changes(pair: Pair, prover: Prover) -> Steps:
+    yield from _judged_whole(pair, prover, ("not",), "negation")
+    yield from _judged_whole(pair, prover, _CONTAINS, "contains")
+    old_test, new_test = pair.get("if")
+    if old_test and new_test and prover.fits(old_test, new_test) and prover.fits(new_test, old_test):
+        yield replace(pair.alongside(("if",), old_test, new_test), possible=NEITHER)
+        yield from (pair.alongside((key,), *pair.get(key)) for key in ("then", "else") if pair.has((key,)))
+    else:
+        yield from _judged_whole(pair, prover, _CONDITIONAL, "conditional")
+    old, new = pair.get("dependentSchemas", {})
+    for name in {**old, **new}:
+        dependent = pair.alongside(("dependentSchemas", name), old.get(name), new.get(name))
+        yield replace(dependent, kinds=pair.kinds & {"object"})
+    if pair.has((UNMERGED,)):
+        yield from _unmerged_changes(pair, prover)
+        yield from _unevaluated_changes(pair, prover)
+
+
+def _judged_whole(pair: Pair, prover: Prover, keywords: Sequence[str], subject: str) -> Steps:
+    keyword = keywords[0]
+    if not pair.has((keyword,)):
+        return
+    old, new = pair.get(keyword)
+    is_same = prover.alike(pair.old.only(keywords), pair.new.only(keywords))
+    if not is_same and (effect := pair.effect_on(prover, keywords)):
+        verb = "added" if not old else "removed" if not new else effect.pick("narrowed", "widened", "changed")
+        what = "`if`, `then` and `else`" if keyword == "if" else f"`{keyword}`"
+        message = f"The rule in {what} was {verb}."
+        yield pair.finding(f"{subject}-{verb}", keyword, message, effect)._replace(doubt=(pair.old, pair.new))
+    elif old and new and prover.alike(old, new):
+        yield Pair(old, new, (*pair.path, keyword), possible=NEITHER)
+
+
+def _unmerged_changes(pair: Pair, prover: Prover) -> Steps:
+    old, new = unmerged_parts(pair.old), unmerged_parts(pair.new)
+    for is_counterpart in (prover.alike, _have_same_keywords):
+        for part in list(new):
+            if earlier := next((each for each in old if is_counterpart(each, part)), None):
+                old.remove(earlier)
+                new.remove(part)
+                yield pair.alongside((), earlier, part)
+    if effect := _effect_of_parts(pair, prover, old, new):
+        verb = effect.pick("narrowed", "widened", "changed")
+        part = (new or old)[0]
+        spot = Spot(part.origin(next(iter(part.keywords))), in_old=not new)
+        message = f"The parts of `allOf` were {verb}."
+        yield Finding(f"composition-{verb}", message, (*pair.path, "allOf"), spot, effect, {}, (pair.old, pair.new))
+
+
+def _have_same_keywords(old: Node, new: Node) -> bool:
+    return old.keywords.keys() == new.keywords.keys()
+
+
+def _effect_of_parts(pair: Pair, prover: Prover, old: Sequence[Node], new: Sequence[Node]) -> Effect:
+    narrows = not all(prover.fits(pair.old, part, pair.kinds) for part in new)
+    widens = not all(prover.fits(pair.new, part, pair.kinds) for part in old)
+    return Effect(narrows, widens).within(pair.possible)
+
+
+def _unevaluated_changes(pair: Pair, prover: Prover) -> Steps:
+    old, new = unevaluated_parts(pair.old), unevaluated_parts(pair.new)
+    gone = [part for part in old if not any(prover.alike(part, other) for other in new)]
+    fresh = [part for part in new if not any(prover.alike(part, other) for other in old)]
+    if effect := Effect(bool(fresh), bool(gone)).within(pair.possible):
+        pointer = (fresh or gone)[0].path
+        message = f"`{pointer[-1]}` or what it takes as evaluated changed."
+        path, spot = (*pair.path, pointer[-1]), Spot(pointer, in_old=not fresh)
+        yield Finding("unevaluated-changed", message, path, spot, effect, {}, (pair.old, pair.new))

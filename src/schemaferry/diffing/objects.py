@@ -1,0 +1,129 @@
+"""Changes in an object's properties and in what it says of other names.
+
+A writer is taken to use no name that its schema says nothing of. Otherwise no property could be added safely.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from ..schema.intersection import property_schema
+from ..schema.node import Node
+from .containment import Prover, rules_for_names
+from .extents import ANYTHING, merged
+from .likeness import is_open
+from .pairs import NARROWS, WIDENS, Effect, Finding, Pair, Spot, Steps
+
+_Context = tuple[list[Node], list[Node]]
+
+
+def object_changes(pair: Pair, prover: Prover) -> Steps:
+    context = pair.context()
+    old, new = pair.get("properties", {})
+    for name in {**old, **new}:
+        if name in old and name in new:
+            yield pair.below(("properties", name), partial(property_schema, name=name), context)
+        else:
+            yield from _one_sided_property(pair, prover, name, context)
+    yield from _required_changes(pair)
+    yield from _pattern_changes(pair, prover, context)
+    yield from _extras_change(pair, prover, context)
+    if pair.has(("propertyNames",)):
+        names = pair.below(("propertyNames",), lambda node: node.keywords.get("propertyNames"), ([], []))
+        yield replace(names, kinds=frozenset({"string"}), possible=pair.effect_on(prover, ("propertyNames",)))
+
+
+def _one_sided_property(pair: Pair, prover: Prover, name: str, context: _Context) -> Steps:
+    is_added = name in pair.new.keywords.get("properties", ())
+    holder, other, around = (pair.new, pair.old, context[0]) if is_added else (pair.old, pair.new, context[1])
+    declared, fallback = property_schema(holder, name), property_schema(other, name)
+    has_moved = any(name in node.keywords.get("properties", ()) for node in around)
+    is_demanded = name in holder.keywords.get("required", ()) and name not in other.keywords.get("required", ())
+    # The effect of going from the version without the property to the one with it.
+    effect = Effect(
+        is_demanded or (_speaks_of([other, *around], name) and not prover.fits(fallback, declared)),
+        not prover.fits(declared, fallback),
+    )
+    effect = (effect if is_added else Effect(effect.widens, effect.narrows)).within(pair.possible)
+    if has_moved and not effect:
+        return
+    path, spot = (*pair.path, "properties", name), Spot(holder.keywords["properties"][name].path, not is_added)
+    if is_added:
+        presence = "required" if is_demanded else "optional"
+        message = f"The {presence} property `{name}` was added.{_clash(effect, is_demanded)}"
+        yield Finding(f"{presence}-property-added", message, path, spot, effect, {})
+    else:
+        # Even where the name is still let through, whoever sends it is no longer heard.
+        effect = effect._replace(narrows=effect.narrows or not has_moved)
+        yield Finding("property-removed", f"The property `{name}` was removed.", path, spot, effect, {})
+
+
+def _clash(effect: Effect, is_demanded: bool) -> str:
+    return " The old schema allows that name with other values." if effect.narrows and not is_demanded else ""
+
+
+def _speaks_of(nodes: Sequence[Node], name: str) -> bool:
+    return any(
+        not is_open(property_schema(node, name))
+        or any(name in node.keywords.get(keyword, ()) for keyword in ("properties", "required", "dependentSchemas"))
+        or any(name in (key, *needed) for key, needed in node.keywords.get("dependentRequired", {}).items())
+        or any(isinstance(member, dict) and name in member for member in node.members or ())
+        or not is_open(node.keywords.get("propertyNames"))
+        for node in nodes
+    )
+
+
+def _required_changes(pair: Pair) -> Steps:
+    old, new = pair.get("properties", {})
+    was_required, is_required = map(dict.fromkeys, pair.get("required", ()))
+    for name in is_required if pair.possible.narrows else ():
+        if name not in was_required and (name in old or name not in new):
+            message, values = f"The property `{name}` became required.", {"before": False, "after": True}
+            yield pair.finding("property-made-required", "required", message, NARROWS, values)
+    for name in was_required if pair.possible.widens else ():
+        if name not in is_required and (name in new or name not in old):
+            message, values = f"The property `{name}` became optional.", {"before": True, "after": False}
+            yield pair.finding("property-made-optional", "required", message, WIDENS, values)
+
+
+def _pattern_changes(pair: Pair, prover: Prover, context: _Context) -> Steps:
+    old, new = pair.get("patternProperties", {})
+    for pattern in {**old, **new}:
+        steps = ("patternProperties", pattern)
+        if pattern in old and pattern in new:
+            yield pair.below(steps, partial(_rule_for, pattern), context)
+            continue
+        is_added = pattern in new
+        schema, other = (new[pattern], pair.old) if is_added else (old[pattern], pair.new)
+        tightens = not all(prover.fits(rule, schema) for rule in rules_for_names(other, pattern))
+        loosens = not prover.fits(schema, other.keywords.get("additionalProperties"))
+        if effect := (Effect(tightens, loosens) if is_added else Effect(loosens, tightens)).within(pair.possible):
+            verb = "added" if is_added else "removed"
+            message = f"The rule for names that match `{pattern}` was {verb}."
+            doubt = (pair.old, pair.new) if other.keywords.get("patternProperties") else None
+            spot = Spot(schema.path, not is_added)
+            yield Finding(f"pattern-properties-{verb}", message, (*pair.path, *steps), spot, effect, {}, doubt)
+
+
+def _rule_for(pattern: str, node: Node) -> Node | None:
+    rules: dict[str, Node] = node.keywords.get("patternProperties", {})
+    return rules.get(pattern)
+
+
+def _extras_change(pair: Pair, prover: Prover, context: _Context) -> Steps:
+    keyword = "additionalProperties"
+    old, new = pair.get(keyword, ANYTHING)
+    before, after = _stance(old), _stance(new)
+    if before == after != "forbidden" and pair.has((keyword,)):
+        yield pair.below((keyword,), lambda node: node.keywords.get(keyword), context)
+    elif effect := pair.effect_between(prover, old, new):
+        code = f"additional-properties-{'restricted' if effect.narrows else 'relaxed'}"
+        sides = {"before": before, "after": after}
+        values = {label: stance == "allowed" for label, stance in sides.items() if stance != "held to a schema"}
+        yield pair.finding(code, keyword, f"Additional properties were {before}, and are now {after}.", effect, values)
+
+
+def _stance(extras: Node) -> str:
+    return "allowed" if is_open(extras) else "forbidden" if merged(extras).is_never else "held to a schema"

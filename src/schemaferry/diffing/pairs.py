@@ -1,0 +1,144 @@
+"""Two versions of one place in a schema, and what is found to differ there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+from ..findings.paths import Json, Path
+from ..schema.node import ALL_TYPES, Node
+from .containment import Prover
+from .extents import ANYTHING, merged, unmerged_parts
+
+
+class Effect(NamedTuple):
+    narrows: bool
+    """The new schema may reject a value that the old one accepts."""
+    widens: bool
+
+    def __bool__(self) -> bool:
+        return self.narrows or self.widens
+
+    def within(self, other: Effect) -> Effect:
+        return Effect(self.narrows and other.narrows, self.widens and other.widens)
+
+    def pick(self, narrowed: str, widened: str, both: str) -> str:
+        return both if self.narrows and self.widens else narrowed if self.narrows else widened
+
+
+NEITHER, NARROWS, WIDENS, EITHER = Effect(False, False), Effect(True, False), Effect(False, True), Effect(True, True)
+
+
+class Spot(NamedTuple):
+    """Where something is written."""
+
+    pointer: Path
+    in_old: bool = False
+
+
+class Finding(NamedTuple):
+    code: str
+    message: str
+    path: Path
+    """As if every reference were inlined."""
+    spot: Spot
+    effect: Effect | None
+    """None for a change that no validator sees."""
+    values: dict[str, Json]
+    """`before` and `after`, where there is one."""
+    doubt: tuple[Node, Node] | None = None
+    """Set where the effect could not be ruled out but is not certain: the schemas that a value must tell apart."""
+    is_side_effect: bool = False
+    """It follows from another finding, and is worth a word only if it breaks something."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    old: Node
+    new: Node
+    path: Path = ()
+    kinds: frozenset[str] = ALL_TYPES
+    """The kinds of value that get here."""
+    possible: Effect = EITHER
+    """What a change here can still do, given what is proved about the schemas around it."""
+    beside: tuple[frozenset[Node], frozenset[Node]] = (frozenset(), frozenset())
+    """For old and for new, the other schemas that may apply to the same value, and so declare its properties."""
+
+    def get(self, keyword: str, default: Json = None) -> tuple[Json, Json]:
+        return self.old.keywords.get(keyword, default), self.new.keywords.get(keyword, default)
+
+    def has(self, keywords: Collection[str]) -> bool:
+        return not (self.old.keywords.keys().isdisjoint(keywords) and self.new.keywords.keys().isdisjoint(keywords))
+
+    def values(self, keyword: str) -> dict[str, Json]:
+        sides = {"before": self.old.keywords, "after": self.new.keywords}
+        return {label: keywords[keyword] for label, keywords in sides.items() if keyword in keywords}
+
+    def spot(self, keyword: str, *steps: str | int) -> Spot:
+        """In the new version, unless only the old one has the keyword."""
+        in_old = keyword in self.old.keywords and keyword not in self.new.keywords
+        return Spot((*(self.old if in_old else self.new).origin(keyword), *steps), in_old)
+
+    def finding(
+        self, code: str, keyword: str, message: str, effect: Effect | None, values: dict[str, Json] | None = None
+    ) -> Finding:
+        return Finding(code, message, (*self.path, keyword), self.spot(keyword), effect, values or {})
+
+    def effect_on(self, prover: Prover, keywords: Collection[str]) -> Effect:
+        """Whether either version has values that break what the other says with these keywords."""
+        return Effect(
+            self.possible.narrows and not prover.fits(self.old, self.new.only(keywords), self.kinds),
+            self.possible.widens and not prover.fits(self.new, self.old.only(keywords), self.kinds),
+        )
+
+    def effect_between(self, prover: Prover, old: Node | None, new: Node | None) -> Effect:
+        """Of putting one subschema in the place of another."""
+        return Effect(
+            self.possible.narrows and not prover.fits(old, new), self.possible.widens and not prover.fits(new, old)
+        )
+
+    def context(self) -> tuple[list[Node], list[Node]]:
+        """For old and for new, all else that may apply to this value."""
+        return (
+            _same_value([*self.beside[0], *_conditional_parts(self.old)]),
+            _same_value([*self.beside[1], *_conditional_parts(self.new)]),
+        )
+
+    def below(self, steps: Path, select: Callable[[Node], Node | None], context: tuple[list[Node], list[Node]]) -> Pair:
+        """The pair for a member of the value. `select` gives what a schema asks of that member."""
+        old, new = (frozenset(filter(None, map(select, nodes))) for nodes in context)
+        path = (*self.path, *steps)
+        return Pair(
+            select(self.old) or ANYTHING, select(self.new) or ANYTHING, path, ALL_TYPES, self.possible, (old, new)
+        )
+
+    def alongside(self, steps: Path, old: Node | None, new: Node | None) -> Pair:
+        """The pair for a subschema that applies to this same value."""
+        beside = (self.beside[0] | {self.old}, self.beside[1] | {self.new})
+        return replace(self, old=old or ANYTHING, new=new or ANYTHING, path=(*self.path, *steps), beside=beside)
+
+
+Steps: TypeAlias = Iterator[Finding | Pair]
+"""What comparing one aspect of a pair gives: findings, and pairs further down to compare."""
+
+
+def _conditional_parts(node: Node) -> list[Node]:
+    keywords = node.keywords
+    return [
+        *(keywords[keyword] for keyword in ("if", "then", "else", "not") if keyword in keywords),
+        *keywords.get("anyOf", ()),
+        *keywords.get("oneOf", ()),
+        *keywords.get("dependentSchemas", {}).values(),
+        *unmerged_parts(node),
+    ]
+
+
+def _same_value(nodes: Iterable[Node]) -> list[Node]:
+    found = list(dict.fromkeys(map(merged, nodes)))
+    seen = set(found)
+    for node in found:
+        fresh = [part for part in dict.fromkeys(map(merged, _conditional_parts(node))) if part not in seen]
+        seen.update(fresh)
+        found += fresh
+    return found

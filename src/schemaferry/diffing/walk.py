@@ -1,0 +1,89 @@
+"""Walks two schema graphs in step. Each pair of nodes is compared once, however often it is referred to."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+
+from ..findings.errors import SourceError
+from ..schema.intersection import flat
+from ..schema.keywords import BY_TYPE, UNMERGED
+from ..schema.node import Node
+from ..schema.order import Order
+from .annotations import annotation_changes
+from .arrays import array_changes
+from .conditions import condition_changes
+from .containment import Prover
+from .emission import order_change
+from .extents import ANYTHING
+from .nulls import null_effect, unwrapped, with_null_change
+from .objects import object_changes
+from .pairs import EITHER, Effect, Finding, Pair, Spot, Steps
+from .scalars import scalar_changes
+from .unions import union_changes
+
+MOST_PAIRS = 300_000
+# With one of these, keywords can make up for each other, so the schemas are also compared as wholes.
+_INTERTWINED = frozenset({"anyOf", "oneOf", "not", "if", "dependentSchemas", "patternProperties", UNMERGED})
+
+
+class Walk:
+    def __init__(self, orders: tuple[Order, Order], *, is_answer: bool) -> None:
+        self.prover = Prover()
+        self._order_change = partial(order_change, orders=orders, is_answer=is_answer)
+        self._unwrapped = cache(partial(unwrapped, prover=self.prover))
+
+    def findings(self, old: Node, new: Node) -> Iterator[Finding]:
+        """Breadth first, so that a shared definition is met at its shortest path."""
+        pending = deque([Pair(old, new)])
+        seen: set[Pair] = set()
+        while pending:
+            pair = pending.popleft()
+            if (key := replace(pair, path=())) in seen:
+                continue
+            seen.add(key)
+            if len(seen) > MOST_PAIRS:
+                yield _given_up(
+                    Pair(old, new), f"The schemas have more than {MOST_PAIRS:,} pairs of places to compare."
+                )
+                return
+            try:
+                findings, below = self._compare(pair)
+            except (RecursionError, SourceError):
+                findings, below = [_given_up(pair, "The schemas here are too deeply nested to compare.")], []
+            yield from findings
+            pending += below
+
+    def _compare(self, pair: Pair) -> tuple[list[Finding], list[Pair]]:
+        pair = replace(pair, old=flat(pair.old), new=flat(pair.new))
+        old, new = self._unwrapped(pair.old), self._unwrapped(pair.new)
+        steps = list(self._steps(replace(pair, old=old, new=new, kinds=pair.kinds - {"null"})))
+        findings = [step for step in steps if isinstance(step, Finding)]
+        if effect := null_effect(pair, self.prover):
+            findings = with_null_change(pair, effect, findings)
+        return findings, [step for step in steps if isinstance(step, Pair)]
+
+    def _steps(self, pair: Pair) -> Steps:
+        prover, old, new = self.prover, pair.old, pair.new
+        if pair.possible and pair.has(_INTERTWINED):
+            unproved = Effect(not prover.fits(old, new, pair.kinds), not prover.fits(new, old, pair.kinds))
+            pair = replace(pair, possible=pair.possible.within(unproved))
+        if old.branches or new.branches:
+            yield from union_changes(pair, prover)
+            return
+        yield from annotation_changes(pair)
+        yield from scalar_changes(pair, prover)
+        kinds = pair.kinds & old.types & new.types
+        if "object" in kinds and pair.has(BY_TYPE["object"]):
+            yield from object_changes(pair, prover)
+            yield from self._order_change(pair)
+        if "array" in kinds and pair.has(("items", "prefixItems")):
+            yield from array_changes(pair, prover)
+        if kinds:
+            yield from condition_changes(replace(pair, kinds=kinds), prover)
+
+
+def _given_up(pair: Pair, message: str) -> Finding:
+    return Finding("not-compared", message, pair.path, Spot(pair.new.path), EITHER, {}, (ANYTHING, ANYTHING))
