@@ -1,6 +1,7 @@
-"""What the frameworks' converters and ours make of the public schemas, for Gemini's `parameters`.
+"""What the frameworks' converters and ours make of the public schemas, for Gemini's `Schema`.
 
-The judge is the one that comes with the public data, and shares no code with any of them.
+The judge is the one that comes with the public data, and shares no code with any of them. The peers get its rules for
+a tool, which allow an object without properties; we get the stricter ones for a response schema.
 
 accepted  schemas whose wire meets the provider's known rules
 carried   valid instances that the model could write under that wire
@@ -68,11 +69,10 @@ def attempt(convert: Callable[[Any], Any], schema: Any, log: BufferingHandler) -
         warnings.simplefilter("always")
         try:
             wire = as_the_server_reads(json.loads(json.dumps(convert(copy.deepcopy(schema)))))
-            wire = None if wire_rules.refusals("gemini", wire) else wire
         except Exception:
             wire = None
         signal.alarm(0)
-    return wire, bool(said or log.buffer)
+    return None if wire_rules.refusals("gemini", wire, tool_name="tool") else wire, bool(said or log.buffer)
 
 
 def score(convert: Callable[[Any], Any], log: BufferingHandler) -> Any:
