@@ -25,28 +25,46 @@ class Family(NamedTuple):
     next_step: str
     retry: bool = False
     certain: bool = True
+    is_vague: bool = False
+    """It rests on a status or a word or two, so a message that says more goes first."""
 
     @property
-    def rank(self) -> int:
+    def rank(self) -> tuple[int, bool]:
         """Lower goes first: a permanent cause, a passing one, a mere symptom, then nothing known."""
         if self.cause == "unknown":
-            return 3 if self is UNRECOGNISED else 2
-        return int(self.retry)
+            return 3 if self is UNRECOGNISED else 2, self.is_vague
+        return int(self.retry), self.is_vague
+
+    @property
+    def is_permanent(self) -> bool:
+        return self.cause != "unknown" and not self.retry
+
+    @property
+    def blames_schema(self) -> bool:
+        return self.cause in ("schema", "schema-too-complex")
 
 
 _BACK_OFF = "Retry with backoff."
 _CHECK = "Run `schemaferry check --as-written` on the schema, and send the output of compile or adapt."
-_SEARCH = (
-    "Find the first failure. It may be a warning on another replica: search every log for "
-    "`invalid argument|INVALID_ARGUMENT|invalid_request|Circuit OPEN|keys exhausted`, or give them all to triage. "
-    "If it began right after a prompt or schema change, suspect the schema before capacity."
+_FIND = (
+    "find the first failure. It may be a warning on another replica: search every log for "
+    "`invalid argument|INVALID_ARGUMENT|invalid_request|Circuit OPEN|keys exhausted`, or give them all to triage."
 )
+_SEARCH = f"Before you add capacity, {_FIND} If it began right after a prompt change, suspect the schema."
 
 SCHEMA_REJECTED = Family(
     "schema-rejected", "schema", "The provider refuses a tool or the response schema, and will every time.", _CHECK
 )
 SCHEMA_REFUSED_LOCALLY = Family(
     "schema-refused-locally", "schema", "A library refused the schema before anything was sent.", _CHECK
+)
+SCHEMA_MENTIONED = Family(
+    "schema-mentioned",
+    "schema",
+    "The text finds fault with a schema, in words that no provider is known to use.",
+    _CHECK,
+    certain=False,
+    is_vague=True,
 )
 OPAQUE_REJECTION = Family(
     "opaque-rejection",
@@ -57,6 +75,14 @@ OPAQUE_REJECTION = Family(
     "`schemaferry probe --as-written --isolate` does so, and `triage --schemas PATH` ranks the suspects offline.",
     certain=False,
 )
+EXHAUSTED_AFTER_CHANGE = Family(
+    "exhausted-after-change",
+    "schema",
+    "A gateway began to give up right after a prompt or schema change, with no sign of load. That is how a rejected "
+    "schema looks from outside.",
+    f"Roll the change back, or check its schema. To be sure, {_FIND}",
+    certain=False,
+)
 NOT_ENFORCED = Family(
     "not-enforced",
     "schema",
@@ -64,6 +90,7 @@ NOT_ENFORCED = Family(
     "See that the request carries the schema, with the values in `enum` and not in a description. "
     "`schemaferry audit` shows how many stored answers are affected.",
     certain=False,
+    is_vague=True,
 )
 SCHEMA_OVER_LIMIT = Family(
     "schema-over-limit",
@@ -91,6 +118,13 @@ NOT_PERMITTED = Family(
     "These credentials may not use this API, project or model.",
     "Grant the permission, or enable the API or the model for the account.",
 )
+BARE_401 = Family(
+    "bare-401",
+    "auth",
+    "Access was refused, and the text does not say why. A proxy or a firewall answers so too.",
+    "Check the key and its permissions, then the base URL.",
+    is_vague=True,
+)
 BALANCE_SPENT = Family(
     "balance-spent",
     "quota",
@@ -100,7 +134,7 @@ BALANCE_SPENT = Family(
 LONG_QUOTA = Family(
     "long-quota",
     "quota",
-    "An allowance for the day or longer is used up. A short retry delay beside it does not apply to it.",
+    "An allowance that takes hours or days to come back is used up, even if a short retry delay stands beside it.",
     "Wait for the reset, raise the quota or use another model.",
 )
 REQUEST_OVER_QUOTA = Family(
@@ -119,6 +153,7 @@ SOME_QUOTA = Family(
     "Retry after a minute. If that fails too, look at the account's daily quota and billing.",
     retry=True,
     certain=False,
+    is_vague=True,
 )
 OVERLOADED = Family("overloaded", "capacity", "The provider is overloaded or not ready.", _BACK_OFF, retry=True)
 BARE_429 = Family(
@@ -128,6 +163,7 @@ BARE_429 = Family(
     "Retry with backoff. If every attempt fails, look for an earlier 400 and at your quotas.",
     retry=True,
     certain=False,
+    is_vague=True,
 )
 SERVER_ERROR = Family(
     "server-error",
@@ -149,6 +185,7 @@ BARE_404 = Family(
     "Nothing is at this address. Either the model or the base URL is wrong.",
     "Check the model's name, the base URL and the API version.",
     certain=False,
+    is_vague=True,
 )
 TOO_MANY_TOKENS = Family(
     "too-many-tokens",
@@ -168,6 +205,7 @@ BARE_400 = Family(
     "The request was refused, and nothing in the text points to a schema.",
     "Read the whole response body. If it says no more, send the request with a trivial schema to rule that out.",
     certain=False,
+    is_vague=True,
 )
 UNTRUSTED_CERTIFICATE = Family(
     "untrusted-certificate",
@@ -189,6 +227,7 @@ BAD_ANSWER = Family(
     "Ask again. If it is frequent, run `schemaferry audit` on the stored answers.",
     retry=True,
     certain=False,
+    is_vague=True,
 )
 CIRCUIT_OPEN = Family(
     "circuit-open", "unknown", "A circuit breaker opened after other failures, which it hides.", _SEARCH, certain=False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+import string
 from typing import NamedTuple
 
 from ..schema.keywords import TYPES
@@ -15,37 +16,53 @@ MAX_SAID = 12_000
 COLOUR = re.compile(r"(?:\x1b|\\(?:u001[bB]|x1[bB]|033))\[[0-9;?]{0,30}[A-Za-z]")
 
 _ESCAPE = re.compile(r"""(?<!\\)\\++(?:([nrt])|u00([2-7][0-9a-fA-F])|(?=["'/]))""")
+_IN_A_WORD = string.ascii_letters + string.digits + "_-+/=."
 _CURLY_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _URL = re.compile(r"""\b(?:https?|wss?)://[^\s"'<>]*+""")
 _KEYWORDS = (
     r"\$?(?:refs?|defs)|\$(?:schema|id|comment)|(?:any|one|all)_?of|(?:additional|pattern|unevaluated|min|max)_?properties"
     r"|(?:prefix|unique|min|max|additional)_?items|exclusive_?m(?:in|ax)imum|m(?:in|ax)_?length|multiple_?of"
-    r"|property_?(?:names|ordering)|const|enum|nullable"
+    r"|property_?(?:names|ordering)|const|enum|nullable|dependent_?(?:required|schemas)|definitions"
 )
 _KEYWORD = re.compile(_KEYWORDS, re.IGNORECASE)
 _NAME = re.compile(r"""(?<!\w)(["'`])(?P<name>[\w$./\[\]-]{1,100})\1""")
 # After one of these, what is in quotes is the provider's own code, and no name that the user chose.
 _CODE_KEY = re.compile(
-    r"""(?:code|type|status|reason|error|message|msg|err|detail|quota_?(?:id|metric|limit|value|limit_value))["']? ?[:=] ?$""",
+    r"""(?:code|type|status|reason|error|message|msg|err|detail|event|quota_?(?:id|metric|limit|value|limit_value))["']? ?[:=] ?$""",
     re.IGNORECASE,
 )
 _KEPT_NAMES = frozenset(
     (*TYPES, "code", "status", "status_code", "statusCode", "type", "model", "tools", "functions", "required")
 ) | {"response_format", "json_schema", "max_tokens", "items", "properties", "limit", "quotaValue", "retryDelay"}
-_SETTING = re.compile(r"\b\w{0,30}(?:timeout|quota|rate_?limit|capacity)\w{0,30}=[\w.]++", re.IGNORECASE)
+_KEPT_NAMES |= {"temperature", "top_p", "tool_choice", "messages", "role", "content", "max_completion_tokens"}
+# `timeout=30` and `schema=invoice` describe the call, not what went wrong with it.
+_SETTING = re.compile(
+    r"""\b(?=[\w.-]++=)[\w.-]{0,30}(?:timeout|quota|limit|capacity|schema|tool|concurren|[rt]pm)[\w.-]*+="?[\w./-]++""",
+    re.IGNORECASE,
+)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BETWEEN_WORDS = re.compile(r"[^a-z0-9§]++")
 
 _REASONS = (
     r"bad.?request|invalid|unauthori[sz]ed|unauthenticated|payment|forbidden|permission|not.?found|request|payload"
     r"|unprocessable|too.?many|resource|internal|bad.?gateway|service|unavailable|gateway|overloaded|deadline"
-    r"|failed.precondition|(?:client|server).error|status.code|error\b"
+    r"|failed.precondition|rate.?limit|quota|(?:client|server).error|status.code|error\b"
 )
-_STATUS = re.compile(
-    rf"""(?: (?: status|code|http(?:/[\d.]{{1,3}})?|error|exception|returned|responded(?:\ with)?|response|failed(?:\ with)? )
+STATUS = re.compile(
+    rf"""(?: (?: status|code|http(?:/[\d.]{{1,3}})?|error|exception|returned|responded(?:\ with)?|response|(?:failed|rejected)(?:\ with)? )
              ["':=\ (\[]{{1,5}} | ^[\[(]? )
          ([45]\d\d) (?![\w%/-]|[.,:]\d|\ ?(?:ms|tokens|bytes|items|rows)\b)
        | (?<![\w.:,/#=-]) ([45]\d\d) [\ :.(-]{{1,3}} (?:{_REASONS})(?!s\b)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+_SPAN = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(ms|milli|[smhd])", re.IGNORECASE)
+_WAIT = re.compile(
+    r"""(?: try\ again | retry | resets? | wait ) [ _-]? (?: in|after|delay|for )? [ "':={~]{0,6} (?: seconds:\ )?
+        (?: ( (?: \d{1,9}(?:\.\d{1,9})? \ ? (?: ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)? )
+                  (?![a-z]) \ ? )+ )
+          | (?: (?<=after[:=]) | (?<=after:\ ) | (?<=seconds:\ ) ) (\d{1,6}) (?![\d:-]) )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -56,25 +73,38 @@ class Message(NamedTuple):
     """On one line, without escapes and echoes."""
     words: str
     """Lower-case words and the statuses, as `§400`, between single spaces. `§schema` and `§request` stand for paths,
-    `§keyword` for a JSON Schema keyword, and `§name` for what else is in quotes."""
+    `§keyword` for a JSON Schema keyword, `§name` for what else is in quotes, and `§hours` for a long wait."""
     status: int | None
+    retry_after: float | None
 
 
-def read_message(raw: str, status: int | None = None) -> Message:
+def read_message(raw: str, status: int | None = None, retry_after: float | None = None) -> Message:
     text = _ESCAPE.sub(_unescaped, without_echoes(COLOUR.sub("", _ends(raw, MAX_TEXT))))
     text = " ".join(html.unescape(_ends(text, MAX_SAID * 4)).translate(_CURLY_QUOTES).split())
     text = _ends(text, MAX_SAID)
     words = REQUEST_PATH.sub(" §request ", SCHEMA_PATH.sub(" §schema ", _URL.sub(" ", text)))
-    statuses = [int(match[1] or match[2]) for match in _STATUS.finditer(words)]
+    statuses = [int(match[1] or match[2]) for match in STATUS.finditer(words)]
     words = _HUMP.sub(" ", _NAME.sub(_masked, _SETTING.sub(" ", words)))
     every = dict.fromkeys([status, *statuses] if status else statuses)
     marks = "".join(f"§{each} " for each in every)
-    return Message(text, f" {_BETWEEN_WORDS.sub(' ', words.lower()).strip()} {marks}", next(iter(every), None))
+    wait = _wait(text) if retry_after is None else retry_after
+    marks += "§hours " if wait and wait >= _UNITS["h"] else ""
+    return Message(text, f" {_BETWEEN_WORDS.sub(' ', words.lower()).strip()} {marks}", next(iter(every), None), wait)
+
+
+def _wait(text: str) -> float | None:
+    if not (match := _WAIT.search(text)):
+        return None
+    spans = _SPAN.findall(match[1] or f"{match[2]}s")
+    return sum(float(amount) * _UNITS[unit.lower().replace("milli", "ms")] for amount, unit in spans)
 
 
 def _ends(text: str, size: int) -> str:
     """What is said stands before or after a long echo, never in the middle of one."""
-    return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"
+    if len(text) <= size:
+        return text
+    # A word that is cut in two could be a key, which redaction would no longer know.
+    return f"{text[: size // 2].rstrip(_IN_A_WORD)} … {text[-size // 2 :].lstrip(_IN_A_WORD)}"
 
 
 def _unescaped(match: re.Match[str]) -> str:

@@ -1,212 +1,320 @@
-"""Which words put a message in which family. The first sign that fits decides, so the order is part of the meaning.
-
-Patterns run on `Message.words`. They match whole words, and `~` stands for up to eight other words.
-"""
+"""Which words put a message in which family. The first sign that fits decides, so the order is part of the meaning."""
 
 from __future__ import annotations
 
-import re
-from functools import cache
-
 from . import families as f
 from .families import Family
-
-_GAP = r" (?:[^ ]++ ){0,8}?"
-
-
-class Sign:
-    """Fits when each of the patterns is found, and `unless` is not."""
-
-    def __init__(self, family: Family, *patterns: str, unless: str | None = None) -> None:
-        self.family = family
-        self._patterns = patterns
-        self._unless = unless
-
-    def fits(self, words: str) -> bool:
-        found = all(_compiled(pattern).search(words) for pattern in self._patterns)
-        return found and not (self._unless and _compiled(self._unless).search(words))
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    alternatives = re.sub(r"\s*\n\s*", "|", pattern.strip())
-    return re.compile(f" (?:{alternatives.replace(' ~ ', _GAP)}) ")
-
+from .signs import Sign, either
 
 _SCHEMA = r"""
-    §schema|§keyword|schemas?|function ?declarations?|grammar
+    §schema|§keyword|schemas?|function ?declarations?|grammar|(?:tool|function) (?:definitions?|parameters|names?)
     (?:any|one|all) of (?:is|are|at|in|must|not|keyword)|additional properties|prefix items|unique items|defs
 """
 _NOT_TAKEN = r"""
-    invalid|unsupported|not|cannot|can t|doesn t|didn t|isn t|must|should|only|missing|unknown|unrecognized|unable
-    failed|malformed|illegal|requires?|expected|duplicate|unresolved|extraneous|incompatible|rejected|§400|§422
+    invalid|unsupported|not|cannot|(?:can|doesn|didn|isn|don|couldn) t|must|should|only|missing|unknown|unrecognized
+    unable|failed|malformed|illegal|requires?|required|expected|unexpected|duplicate|unresolved|extraneous|incompatible
+    rejected|§400|§422
 """
 _REFUSED = r"""
     §4(?:00|05|06|09|13|14|15|22|24)|bad request|invalid (?:argument|request)|validation exception
     failed precondition|unprocessable
 """
-_LIMITED = r"§429|quotas?|limits?|limited|ratelimit|throttl\w+|resource exhausted|too many|allowance"
-_SHORT_TERM = (
-    r"per ?(?:min|minute|sec|second)|[rt]pm|[io]tpm|qp[sm]|rps|concurren\w+|(?:requests|tokens) (?:min|minute)"
-)
-_FROM_AN_ANSWER = r"""
-    tool use failed|tool call validation failed|failed to (?:generate|validate) json|json validate failed
-    malformed (?:function call|response|model output|tool use)|schema enforcement failed|answer error|the answer is
-    (?:response|output|answer|completion|arguments|json) ~ (?:did|does|do) not (?:match|conform to) ~ schema
-    output parser exception|no object generated|length finish reason|invalid sequence as part of tool use
+_WENT_WRONG = r"§[45]\d\d|errors?|err|exception|fail\w*|exceed\w*|reached|hit|after|retry\w*|again|occurred|please"
+_LIMITED = r"§429|quotas?|limits?|limited|ratelimit|throttl\w+|resource exhausted|too many|allowance|allocation"
+_SHORT_TERM = r"""
+    per ?(?:min|minute|sec|second)|[rt]pm|[io]tpm|qp[sm]|rps|concurren\w+|(?:requests|tokens) (?:min|minute)
+    per \d+ ?(?:s|seconds?)|parallel requests?
 """
+_SETTINGS = r"""
+    temperature|top [pk]|max (?:\w+ )?tokens|tool choice|thinking|reasoning|logprobs|penalty|stop sequences?|stream(?:ing)?
+    messages|roles?|turns?|images?|audio|video|pdf|mime ?type|media type|cache control|cached content|system instruction
+    beta|service tier|content blocks?|prefill|tool calls?|call id|candidate count|api version|parameters?|modalit\w+
+"""
+_KEY = r"api ?keys?|credentials?|(?:access|auth|bearer|security|session|refresh|api|oauth|id) token|subscription key"
+_OVER = r"(?:exceed\w*|longer than|larger than|greater than|more than|too (?:long|large|big|many))"
 
-SIGNS = (
+_ANSWERS = (
     Sign(
         f.NOT_ENFORCED,
         r"""
         is not one of|not (?:in|among|part of) (?:the )?(?:enum|vocabulary|allowed values)|out of vocabulary
-        invalid enum value|type (?:enum|literal error)
+        invalid enum value|type (?:enum|literal error)|(?:do|does) not exist in the vocabulary
         """,
-        unless=rf"{_REFUSED}|§schema|for (?:schema|tool|generate content config|function declaration)",
+        unless=either(_REFUSED, r"§schema|for (?:schema|tool|generate content config|function declaration)"),
     ),
-    Sign(f.BAD_ANSWER, _FROM_AN_ANSWER),
+    Sign(
+        f.BAD_ANSWER,
+        r"""
+        tool use failed|tool call validation failed|failed to (?:generate|validate) json|json validate failed
+        malformed (?:function call|response|model output|tool use)|schema enforcement failed|answer error|the answer is
+        (?:response|output|answer|completion|arguments|generated json) _ (?:did|does|do) not (?:match|conform to) ~ schema
+        output parser exception|no object generated|length finish reason|invalid sequence as part of tool use
+        """,
+    ),
+)
+
+_SCHEMAS = (
     Sign(f.THROTTLED, r"(?:schema|grammar) compilations? ~ (?:rate )?limit", r"§429|rate limit"),
     Sign(
         f.SCHEMA_OVER_LIMIT,
-        r"""
+        rf"""
         too many states|too much branching|constraint ~ too (?:tall|big|large)|nesting depth|levels of nesting
-        (?:schemas?|grammar) (?:\w+ ){0,3}too (?:complex|large|big|deep|deeply|long|many)
+        (?:schemas?|grammar|tool definitions?) _ too (?:complex|large|big|deep|deeply|long|many)
         too many (?:strict |optional |total )?(?:tools|functions|function declarations|enum|properties)
         (?:at most|more than|maximum(?: of)?|limit of|up to) \d+ (?:\w+ )?(?:tools|functions?|enum)
-        (?:tools|functions) (?:array too long|maximum number of items|must have ~ (?:at most|less than))
-        (?:maximum|max) (?:number of |allowed )?(?:tools|functions)|number of (?:tools|functions) ~ exceeds?
-        grammar compilation timed out|repetitions exceeds
+        (?:tools|functions) (?:array too long|maximum number of items|(?:must|may|can) ~ (?:at most|less than))
+        (?:maximum|max) (?:number of |allowed )?(?:tools|functions)|number of (?:\w+ )?(?:tools|functions) ~ {_OVER}
+        (?:tools?|functions?) (?:count |limit )(?:\w+ )?(?:exceed\w*|reached)|tools _ exceeds? _ (?:maximum|limit)
+        grammar compilation timed out|repetitions exceeds|exceeds sane defaults|schema (?:size|complexity) ~ {_OVER}
         """,
+        unless=_SHORT_TERM,
     ),
     Sign(
         f.SCHEMA_OVER_LIMIT,
         _SCHEMA,
         r"""
-        too (?:complex|deep|deeply)|(?:maximum|max) (?:\w+ )?(?:depth|nesting)|total (?:\w+ ){0,3}(?:length|size) ~ exceeds?
-        too many (?!requests|tokens)\w+|(?:properties|parameters|values) ~ (?:exceeds?|limit of)
+        too (?:complex|deep|deeply)|(?:maximum|max) (?:\w+ )?(?:depth|nesting)|total _ (?:length|size) ~ exceeds?
+        too many (?!requests|tokens)\w+|(?:properties|parameters|values|depth) ~ (?:exceeds?|limit of)
+        schemas? exceeds?|recursion (?:depth|limit)|recursion error
         """,
+        unless=r"§429|context (?:length|window)",
     ),
-    Sign(f.GRAMMAR_FAILED, r"(?:failed to (?:parse|compile|build)|error parsing) grammar"),
+    Sign(
+        f.GRAMMAR_FAILED,
+        r"(?:failed to|couldn t|could not|unable to) (?:parse|compile|build|initialize) _ grammar|error parsing grammar",
+        unless=r"unsupported|not supported|unimplemented",
+    ),
     Sign(
         f.REQUEST_REJECTED,
         r"""
         response mime type ~ (?:unsupported|not supported)|must contain the word|(?:json|function calling) ~ not enabled
-        (?:not|doesn t) support (?:tools|tool use|tool calling|function calling|structured outputs?|response format)
+        (?:not|doesn t) support (?:the )?(?:tools|tool use|(?:tool|function) call\w*|structured outputs?|response format)
         (?:json schema|response format|structured outputs?) (?:is |are )?not supported (?:with|by|for|on) ~ models?
-        response format type is unavailable|no endpoints found that
+        response format type is unavailable|no endpoints found that|tool choice requires|not support output format
+        (?:tool use|tool calling|function calling|tools) (?:is |are )?(?:not supported|unsupported)
+        json mode cannot be combined|multiple tools are supported only
         """,
     ),
     Sign(
         f.SCHEMA_REFUSED_LOCALLY,
         r"""
-        validation errors? for (?:schema|function declaration|tool)|unknown field for schema|source error
+        validation errors? for (?:schema|function declaration|tool)|unknown field for (?:schema|function declaration)
         validation errors? for generate content (?:config|parameters) ~ (?:§schema|response schema|tools)
         protocol message schema has no|(?:cannot|unable to) generate ~ schema|failed to parse the parameter
-        (?:additional properties|default value|any of|§keyword) ~ not supported ~ gemini (?:developer )?api
+        (?:additional properties|default value|any of|§keyword) ~ (?:not|only) supported ~ gemini (?:developer )?api
         unsupported schema type|invalid for json schema|zod field|is not strict|strict (?:json )?schema is enabled
-        additional properties should not be set
+        additional properties should not be set|cannot be represented in json schema|schema must have a
+        param(?:eter)? validation (?:error|failed) ~ §schema|gemini (?:cannot|does not) ~ (?:union types|§keyword)
         """,
         unless=r"§400",
     ),
-    Sign(f.SCHEMA_REJECTED, r"§schema", unless=r"§(?:401|403|429)"),
+    Sign(f.SCHEMA_REJECTED, r"§schema", unless=r"§(?:401|403|429|503|529)"),
     Sign(
         f.SCHEMA_REJECTED,
         r"""
-        invalid (?:\w+ ){0,2}schema|schema (?:is invalid|conversion failed)|invalid function (?:parameters|name)
-        duplicate (?:function|tool)(?! call| use| result)|(?:tool|function) names must be unique|ref loops?
+        (?:invalid|unsupported) _ schema|schema (?:is invalid|conversion failed)|ref loops?|schema missing
+        invalid (?:function|tool) (?:parameters|name|definition)|not a valid _ json schema|function declaration _ schema
+        duplicate (?:function|tool)(?! call| use| result)|(?:tool|function) names must be unique|(?:array|object) type must
+        failed to validate tool|unmarshal ~ tools function parameters|unable to generate parser ~ schema
         """,
-        unless=r"§request",
+        unless=r"§request|for url|no connection adapters|database|sql\w*",
     ),
+)
+
+_ACCOUNTS = (
     Sign(
         f.BALANCE_SPENT,
         r"""
-        insufficient (?:quota|credits?|balance|funds)|(?:credit )?balance (?:is )?(?:too low|exhausted)|§402
-        (?:spend|spending|billing|hard) (?:limit|cap)|credits? ~ (?:depleted|exhausted)|(?:out of|more) credits
-        billing (?:error|not active|disabled)|(?:enable|requires) billing|payment required|budget ~ exceeded
+        insufficient _ (?:quota|credits?|balance|funds)|balance _ (?:too low|exhausted|insufficient|not enough)|§402
+        (?:spend|spending|billing|hard|credit|budget) (?:limit|cap)|credits? ~ (?:depleted|exhausted|used up|expired)
+        (?:out of|more|no|any|enough|purchase|available|included) credits|out of (?:extra )?usage|arrearage|recharge|top up
+        billing _ (?:error|not active|disabled|not enabled)|(?:enable|requires) billing|payment required|key limit exceeded
+        budget ~ exceeded|exceeded (?:\w+ )?budget|over budget|(?:plan|subscription|trial|package) _ expired
+        free (?:tier|quota) _ (?:exhausted|used up)|payment instrument
         """,
-        unless=r"rate limit (?:reached|exceeded)",
+        unless=either(_SHORT_TERM, r"per day|thinking budget"),
     ),
     Sign(
         f.BAD_CREDENTIALS,
+        rf"""
+        (?:{_KEY}|token) (?:\w+ ){{0,5}}(?:not valid|expired|revoked|leaked|is invalid)
+        (?:{_KEY}) ~ (?:must be set|not set|is missing|are missing|is incorrect)|(?:could not|unable to|failed to) authenticate
+        (?:{_KEY}) (?:is |was |were )?(?:invalid|missing|not found|required|not configured|not provided|disabled)
+        (?:invalid|incorrect|missing|expired|no|wrong|bad|malformed) (?:\w+ ){{0,2}}(?:{_KEY}|authentication|authorization)
+        invalid (?:grant|signature)|unauthenticated|authentication (?:error|failed|fails|required)|unrecognized client
+        (?:locate|load|resolve|find|refresh|retrieve) ~ (?:credentials|authentication)|provide an api key|expired token
+        signature _ does not match|signature expired|reauthentication|unregistered callers|default credentials error
+        """,
+        unless=r"for user|sql\w*|redis",
+    ),
+    Sign(
+        f.NOT_PERMITTED,
         r"""
-        (?:api ?key|token|credentials?|subscription key) (?:\w+ ){0,5}(?:invalid|not valid|expired|revoked|leaked)
-        (?:api ?key|credentials?) (?:\w+ ){0,3}(?:missing|not found|not set|required|must be set)
-        (?:invalid|incorrect|missing|expired|no|wrong|bad) (?:\w+ ){0,2}(?:api ?key|credentials?|authentication)
-        (?:invalid|missing|expired) (?:access|bearer|security|auth|subscription) (?:token|key)|invalid grant
-        unauthenticated|unauthori[sz]ed|authentication (?:error|failed)|§401|unrecognized client|expired token
-        (?:locate|load|resolve|find) ~ (?:credentials|authentication)|provide an api key|invalid signature
+        (?:organization|account|project|workspace|consumer) _ (?:disabled|suspended|deactivated|banned|denied access)
+        organization must be verified|(?:project|key|team|user) _ not allowed to|use case details|only authorized for
+        api has not been used in project|service disabled|insufficient (?:authentication )?(?:scopes?|permissions?)
         """,
     ),
+)
+
+_SIZES = (
     Sign(f.REQUEST_OVER_QUOTA, r"request too large", _SHORT_TERM),
     Sign(
         f.TOO_MANY_TOKENS,
-        r"""
-        context (?:length|window|size|limit) ~ (?:exceeded|exceeds|is \d+|is only)|(?:maximum|max) context
-        exceeds? ~ context|(?:prompt|input) (?:is )?too long|input token count ~ exceeds?|too many input tokens
-        (?:input|prompt) (?:tokens?|length) ~ exceeds?|maximum prompt length|reduce the length of the (?:messages|prompt)
+        rf"""
+        context (?:length|window|size|limit) ~ (?:exceeded|exceeds|is \d+|is only|full|too small)|(?:maximum|max) context
+        {_OVER} ~ context|context (?:overflow|exceeded)|(?:prompt|input|conversation|context) (?:is |was )?too (?:long|large)
+        too many (?:input|total text|prompt) (?:tokens|bytes)|maximum prompt length|max (?:model|seq) len(?:gth)?
+        (?:input|prompt|total|messages?) (?:tokens?|length|size) ~ {_OVER}|(?:prompt|input) _ {_OVER} ~ (?:length|tokens)
+        reduce the length of the (?:messages|prompt|input)|range of input length|tokens ~ more than max tokens
+        exceed\w* _ model _ (?:token limit|length)|inputs? tokens _ max new tokens|context length of only|tokens limit reached
         """,
-        unless=_SHORT_TERM,
+        unless=either(_SHORT_TERM, r"§429|context (?:deadline|canceled)|per day"),
     ),
+    Sign(f.TOO_MANY_TOKENS, r"too many tokens|token limit", _REFUSED, unless=r"§429|throttl\w+|wait|per \w+"),
+    Sign(f.OPAQUE_REJECTION, r"request contains an invalid argument", unless=r"§request"),
+)
+
+_LOAD = (
     Sign(f.BALANCE_SPENT, r"quota", r"(?:limit|quota value|quota limit value) 0"),
-    Sign(f.LONG_QUOTA, _LIMITED, r"per ?(?:day|week|month)|daily|weekly|monthly|[rt]pd|usage limits?"),
-    Sign(f.THROTTLED, _LIMITED, _SHORT_TERM),
+    Sign(
+        f.LONG_QUOTA,
+        _LIMITED,
+        r"""
+        per ?(?:day|week|month)|daily|weekly|monthly|[rt]pd|usage limits?|§hours|\d+ hour (?:\w+ )?limit|calls month
+        billing (?:cycle|period)|hit your (?:\w+ )?limit (?:\w+ )?resets|for (?:today|the day)
+        """,
+        either(_WENT_WRONG, r"used|exhausted"),
+    ),
+    Sign(f.THROTTLED, _LIMITED, _SHORT_TERM, either(_WENT_WRONG, r"too many|limited")),
+    Sign(f.THROTTLED, r"exhausted your capacity", r"reset"),
     Sign(
         f.OVERLOADED,
         r"""
-        overloaded|high (?:demand|load|traffic)|§529|(?:no|at|over|insufficient|out of) capacity|capacity exhausted
-        capacity exceeded|loading model|model (?:is )?(?:not ready|loading)|server (?:is )?busy|rate limited upstream
+        overloaded|(?:high|heavy) (?:demand|load|traffic)|§529|(?:no|at|over|insufficient|out of) capacity
+        capacity (?:exhausted|exceeded|constraints?)|loading model|model _ (?:not ready|loading|warming up)
+        (?:server|service|system|model)s? _ busy|rate limited upstream|no healthy upstream|queue (?:is full|exceeded)
+        no (?:available )?slots?|too many connections|server is temporarily limiting|resource unavailable
         """,
     ),
     Sign(f.THROTTLED, r"exceeded your current quota", r"retry (?:in|delay)"),
     Sign(f.BALANCE_SPENT, r"exceeded your current quota"),
     Sign(
         f.THROTTLED,
-        r"rate ?limit(?:s|ed)?(?! error| exception)|throttl\w+|too many tokens|slow down|rate exceeded",
-        unless=r"resource (?:has been )?exhausted",
+        r"""
+        rate ?limits? _ (?:exceeded|reached|hit)|(?:exceed\w*|reached|hit|over) ~ rate ?limits?|rate ?limited
+        throttl(?:ed|ing)|too many tokens|slow down|rate exceeded|rate increased too quickly
+        """,
+        unless=r"resource (?:has been )?exhausted|(?:providers?|keys) exhausted",
     ),
     Sign(
         f.SOME_QUOTA,
-        r"quota ~ (?:exceeded|exhausted|reached)|(?:exceeded|exhausted) (?:\w+ ){0,2}(?<!check )quota",
-        unless="check quota",
+        r"quota ~ (?:exceeded|exhausted|reached)|(?:exceeded|exhausted|reached|out of|no) _ quota",
+        unless=r"check quota|disk quota",
     ),
+)
+
+_REQUESTS = (
+    Sign(f.REQUEST_REJECTED, r"(?:location|country|region|territory) (?:is )?not supported|unsupported countr\w+"),
     Sign(
         f.NO_SUCH_MODEL,
         r"""
-        (?:models?|deployment) ~ (?:not found|does not exist|no longer available|decommissioned|deprecated|retired)
-        (?:unknown|invalid|unsupported|no such|not a valid) model|model identifier is invalid|not found error ~ model
-        no endpoints found|model ~ end of (?:its )?life
+        (?:models?|deployment|engine) ~ (?:not found|(?:not|doesn t) exists?|no longer (?:available|supported))
+        models? ~ (?:decommissioned|retired|discontinued|shut down|end of (?:its )?life|(?:been|is|was) deprecated)
+        (?:unknown|invalid|unsupported|no such|not a valid|unexpected|unavailable) model(?! output| response| parameters?)
+        model (?:identifier|id|name) ~ invalid|not found error ~ model|no endpoints found|on demand throughput
+        llm provider not provided|(?:requested model|model §name) is not (?:supported|available)|model not supported
+        supported (?:api )?model names|(?:not|unable to) (?:find|resolve) _ model|no models? loaded|not servable in
+        """,
+        unless=r"§request|permission denied|(?:parameter|§name) is deprecated for",
+    ),
+    Sign(
+        f.NOT_PERMITTED,
+        r"""
+        permission _ denied|access denied|not authorized to|(?:not|don t) have (?:access|permission)|permission error
+        """,
+        unless=r"errno \d+|eacces|for (?:table|relation|schema)",
+    ),
+    Sign(
+        f.REQUEST_REJECTED,
+        r"""
+        content (?:filter\w*|policy|management policy|exists risk)|prohibited content|inappropriate content|moderation
+        usage polic(?:y|ies)|(?:prompt|request|response) _ blocked _ safety|data inspection failed
         """,
     ),
-    Sign(f.REQUEST_REJECTED, r"(?:location|country|region|territory) (?:is )?not supported|content (?:filter|policy)"),
-    Sign(f.NOT_PERMITTED, r"§403|permission (?:denied|error)|access denied|forbidden|not authorized to"),
-    Sign(f.SCHEMA_REJECTED, _SCHEMA, _NOT_TAKEN, unless=r"§request|§429|§50[234]"),
-    Sign(f.REQUEST_REJECTED, r"§request|thought signature|function response|tool (?:result|use) (?:ids?|blocks?)"),
-    Sign(f.OPAQUE_REJECTION, r"request contains an invalid argument"),
-    Sign(f.REQUEST_REJECTED, r"(?:unknown|unsupported|unrecognized|missing required) (?:parameter|request argument)"),
-    Sign(f.BARE_400, _REFUSED),
-    Sign(f.CIRCUIT_OPEN, r"circuit ~ (?:open|opened|tripped)|open circuit"),
+    Sign(f.BARE_401, r"§40[137]|unauthori[sz]ed|(?<!extra )forbidden", unless=r"§400|§422"),
+    Sign(f.SCHEMA_REJECTED, _SCHEMA, _REFUSED, unless=r"§request|§429|§50[234]"),
+    Sign(
+        f.REQUEST_REJECTED,
+        r"""
+        §request|thought signature|function response|tool (?:result|use) (?:ids?|blocks?)|§413|(?:entity|payload) too large
+        (?:unknown|unsupported|unrecognized|missing required) (?:parameter|request argument)|param validation error
+        """,
+    ),
+    Sign(f.SERVER_ERROR, r"server error", r"try again|retry", unless=r"(?:providers?|keys) exhausted"),
+    Sign(f.REQUEST_REJECTED, _SETTINGS, _REFUSED, r"not|cannot|must|unsupported|required?|requires|only|missing|at most"),
+    Sign(f.BARE_400, _REFUSED, unless=r"errno \d+"),
+)
+
+_THE_REST = (
+    Sign(f.CIRCUIT_OPEN, r"circuit ~ (?:open|opened|tripped)|open(?:ed|ing)? circuit", unless=r"half open|closed"),
     Sign(
         f.EXHAUSTED,
-        r"(?:providers?|keys|models|accounts) (?:\w+ )?exhausted|all ~ (?:exhausted|failed)|no (?:healthy )?deployments",
+        r"""
+        (?:providers?|keys|models|accounts|fallbacks) (?:\w+ )?exhausted|no (?:healthy |available )?deployments
+        all _ (?:providers|keys|models|accounts|fallbacks|credentials) ~ (?:exhausted|failed|unavailable|cooling down)
+        no available (?:channels?|providers?|keys|accounts)|provider capacity unavailable
+        """,
     ),
-    Sign(f.BARE_404, r"§404|not found error"),
+    Sign(f.BARE_404, r"§404|§410|(?<!file )(?<!module )not found error"),
     Sign(f.BARE_429, r"§429|resource (?:has been )?exhausted|too many requests|rate limit (?:error|exception)"),
-    Sign(f.OVERLOADED, r"§503|service (?:is )?(?:currently |temporarily )?unavailable"),
-    Sign(f.UNTRUSTED_CERTIFICATE, r"certificate ~ (?:failed|expired)|self signed certificate|local issuer"),
+    Sign(
+        f.OVERLOADED,
+        r"§503|(?:service|temporarily|currently) _ unavailable|(?:status|code) unavailable",
+        unless=r"dns resolution|failed to connect|connect error",
+    ),
+    Sign(
+        f.UNTRUSTED_CERTIFICATE,
+        r"""
+        certificate ~ (?:failed|expired|unknown authority)|self signed cert\w*|local issuer|pkix path
+        unable to verify _ (?:certificate|signature)|wrong version number
+        """,
+    ),
     Sign(
         f.CONNECTION_FAILED,
         r"""
-        connect(?:ion)? (?:\w+ )?(?:error|reset|refused|aborted|closed|failed|lost)|disconnected|timed out|timeout
-        econn\w+|etimedout|enotfound|eai again|socket hang up|fetch failed|broken pipe|name resolution|getaddrinfo
-        (?:read|write|protocol|network|proxy|ssl) error|unexpected eof|incomplete (?:chunked )?read|§408
+        connect(?:ion)? _ (?:error|reset|refused|aborted|closed|failed|failure|lost|terminated|broken)|disconnected
+        timed out|time ?out (?:error|exception|exceeded|after|of)|(?:read|connect|request|i o|headers|idle) timeout
+        econn\w+|etimedout|enotfound|e(?:net|host)unreach|epipe|eai again|und err|socket (?:hang up|closed)|broken pipe
+        fetch failed|failed to fetch|(?:name|dns) resolution|getaddrinfo|no such host|name or service not known
+        (?:read|write|protocol|network|proxy|ssl|transport|dns) error|unexpected eof|eof occurred|§408|§499|unreachable
+        incomplete (?:chunked )?read|(?:not|cannot|unable to|failed to) connect|error sending request|other side closed
+        stream _ (?:ended|closed|terminated|interrupted|reset)|premature(?:ly)? (?:close|end)\w*|context deadline exceeded
+        type error terminated|no route to host|error decoding response body|connection attempts failed|handshake
         """,
-        unless=r"§504",
+        unless=r"§50[04]|§524|deadline expired",
     ),
-    Sign(f.SERVER_ERROR, r"§5\d\d|internal (?:server )?error|server error|bad gateway|deadline exceeded"),
-    Sign(f.EXHAUSTED, r"(?:retries|attempts) (?:exhausted|exceeded)|retry error|giving up"),
+    Sign(f.SCHEMA_MENTIONED, _SCHEMA, _NOT_TAKEN, unless=r"§50[234]|database|sql\w*|migrat\w+|relation|column|graphql"),
+    Sign(
+        f.SERVER_ERROR,
+        r"""
+        §5\d\d|internal (?:server )?(?:error|exception|failure)|server (?:had an )?error|bad gateway|gateway time ?out
+        deadline (?:exceeded|expired)|transient _ error|error (?:occurred )?while processing your request
+        try (?:your request )?again (?:later|shortly)|model (?:stream )?error exception|upstream error
+        """,
+    ),
+    Sign(f.CONNECTION_FAILED, r"timeout", _WENT_WRONG),
+    Sign(f.THROTTLED, r"rate ?limits?", _WENT_WRONG),
+    Sign(
+        f.REQUEST_REJECTED,
+        either(_SETTINGS, r"this model"),
+        r"not (?:supported|valid|allowed|permitted)|(?:not|doesn t) support|unsupported|must (?:be|have|alternate)",
+    ),
+    Sign(f.EXHAUSTED, r"(?:retries|attempts|ladder) (?:exhausted|exceeded)|retry error|giving up|max retries"),
 )
+
+_SIGNS = (*_ANSWERS, *_SCHEMAS, *_ACCOUNTS, *_SIZES, *_LOAD, *_REQUESTS, *_THE_REST)
 
 
 def family_of(words: str) -> Family:
-    return next((sign.family for sign in SIGNS if sign.fits(words)), f.UNRECOGNISED)
+    return next((sign.family for sign in _SIGNS if sign.fits(words)), f.UNRECOGNISED)
