@@ -5,19 +5,21 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _MAX_LINKS = 50
+_LONGEST_WAIT = 1e9
 
 
 class Said(NamedTuple):
     text: str
-    status: int | None
+    status: int | None = None
+    retry_after: float | None = None
 
 
 def said_by(error: object) -> Said:
     if isinstance(error, str | bytes | bytearray | memoryview | Mapping | list | tuple):
-        return Said(_as_text(error), None)
+        return Said(_as_text(error))
     response = _attribute(error, "response")
     holders = (error, response)
     statuses = (_attribute(holder, name) for holder in holders for name in ("status_code", "status", "code"))
@@ -27,8 +29,9 @@ def said_by(error: object) -> Said:
     body = next((each for each in bodies if each and isinstance(each, str | bytes | Mapping | list)), "")
     text = _as_text(body)
     with suppress(Exception):
-        text = f"{error}\n{text}"
-    return Said(f"{_class_names(error)}: {text}", status)
+        # Most SDKs print the body themselves.
+        text = str(error) if str(body) in str(error) else f"{error}\n{text}"
+    return Said(f"{_class_names(error)}: {text}", status, _retry_after(holders))
 
 
 def wrapped(error: object) -> Iterator[object]:
@@ -38,7 +41,7 @@ def wrapped(error: object) -> Iterator[object]:
         yield link
         if isinstance(link, BaseException):
             members = link.exceptions if isinstance(link, BaseExceptionGroup) else ()
-            held = (link.__cause__, *members, *link.args, *getattr(link, "__dict__", {}).values())
+            held = (link.__cause__, *members, *link.args, *getattr(link, "__dict__", {}).values(), _last_try(link))
             for each in held:
                 if isinstance(each, BaseException) and len(found) < _MAX_LINKS and all(each is not x for x in found):
                     found.append(each)
@@ -50,6 +53,23 @@ def handled_before(error: object) -> Iterator[object]:
         yield error
         if not isinstance(error, BaseException) or (error := error.__cause__ or error.__context__) is None:
             return
+
+
+def _last_try(error: BaseException) -> object:
+    """tenacity keeps the real error in a future."""
+    future: Any = _attribute(error, "last_attempt")
+    with suppress(Exception):
+        return future.exception(0)
+    return None
+
+
+def _retry_after(holders: tuple[object, ...]) -> float | None:
+    for holder in holders:
+        headers = _attribute(holder, "headers")
+        with suppress(ValueError, TypeError):
+            if isinstance(headers, Mapping) and 0 <= (seconds := float(headers.get("retry-after", ""))) < _LONGEST_WAIT:
+                return seconds
+    return None
 
 
 def _class_names(error: object) -> str:

@@ -246,3 +246,5 @@ UNRECOGNISED = Family(
     "Pass the whole response body with its HTTP status, or the exception itself.",
     certain=False,
 )
+
+BY_NAME = {each.name: each for each in list(globals().values()) if isinstance(each, Family)}

@@ -3,23 +3,123 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ..sources.definition import Kind
 
 _STEPS = r"(?:\.[\w$@-]++|\[[^\[\]]{0,200}\])*+"
 _INDEX = r"(?:\[\d{1,6}\]|\.\d{1,6})"
 SCHEMA_PATH = re.compile(
-    rf"""(?: function_?declarations {_INDEX}?
-           | \b(?:tools|functions) {_INDEX} (?= \.(?:function|custom|tool_?spec|input_?schema|parameters|name|description)\b )
+    rf"""(?: (?: \btools {_INDEX}? \. (?: Tool\. )? )? function_?declarations {_INDEX}?
+           | \b(?:tools|functions) {_INDEX}?
+             (?= \.(?:function|custom|tool_?spec|input_?schema|parameters|name|description)\b )
            | response_?(?:json_?)?schema (?= [.\['"] )
            | \b(?: output_?format | output_?config\.format | text\.format | response_?format(?:\.json_?schema|\.text)? )
              \.(?:schema|name)\b
            | \binput_?schema (?= \. )
            | \bparameters (?= \.properties\b )
+           | (?<= functionDeclaration\ ) parameters | (?<= functionDeclaration\ `) parameters
            | \$ (?= \.(?:properties|\$defs)\b )
+           | (?<! [^\s'"`] ) properties (?= \.\w+\.\w | \[\w )
          ) {_STEPS}
        | \bcontext=\( [^()]{{0,1000}} \)
+       | (?<! [^\s'"`(] ) \#? /(?:properties|\$defs)/ [^\s:'"`,)]{{1,1000}}
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 REQUEST_PATH = re.compile(
-    rf"\b(?:(?:messages|contents|input|system){_INDEX}|(?:generation_?config|GenerateContentRequest)(?=\.[a-z_]++[ :'])){_STEPS}"
+    rf"\b(?:(?:messages|contents|input|system){_INDEX}"
+    rf"|(?:generation_?config|GenerateContentRequest)(?=\.[a-z_]++[ :'])){_STEPS}"
 )
+
+_MOST_MENTIONS = 100
+_STEP = re.compile(r"""\[["']?([^\[\]]*?)["']?\]|([^.\[]+)""")
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|(\d+)""")
+_NAME = r"""[\w.:/-]*[\w-]"""
+_NAMED = re.compile(
+    rf"""(?: for\ (?:function|tool|(?P<response>response_format)) | declaration\ found: | validate\ tool
+           | tool\ schema\ for | \b(?:function|tool)(?=\ ['"`]) ) \ ['"`]? (?P<name>{_NAME})
+       | `? (?<![\w.:/-]) (?P<before>{_NAME}) (?<!because) (?<!more) `?\ functionDeclaration\b
+    """,
+    re.VERBOSE,
+)
+_KEYWORD_BEFORE = re.compile(r"""Unknown name ["']([^"']+)["'] at ['"]?[\w.]*$""")
+_KEYWORD_AFTER = re.compile(
+    r"""[,:]? (?:'[^']*' is not a valid (format)"""
+    r"""|(?:For '\w+' type, )?(?:property )?'?([\w$]+)'? (?:is|cannot|must)\b)"""
+)
+_TOOL_LISTS = ("tools", "functions", "functiondeclarations")
+_SCHEMA_ROOTS = ("parameters", "parametersjsonschema", "inputschema", "schema", "responseschema", "responsejsonschema")
+_RESPONSE_ROOTS = ("response", "output", "text")
+
+
+class Mention(NamedTuple):
+    text: str
+    """As the provider wrote it."""
+    kind: Kind | None = None
+    name: str | None = None
+    place: int | None = None
+    """The tool's index in the request."""
+    steps: tuple[str, ...] = ()
+    """From the schema's root, in the provider's spelling."""
+    tool_field: str | None = None
+    keyword: str | None = None
+    """The keyword that the message is about."""
+    is_keyword_there: bool = False
+    """False where the complaint may be that it is missing."""
+
+
+def mentions_in(text: str) -> list[Mention]:
+    """Every place that a message names. OpenAI gives the name, the index and the path apart, so they are joined."""
+    found = list(islice(_paths(text), _MOST_MENTIONS))
+    named = _NAMED.search(text)
+    name = (named["name"] or named["before"]) if named else None
+    kind: Kind | None = ("response" if named["response"] else "tool") if named else None
+    inside = [each for each in found if each.kind is None]
+    holders = [each for each in found if each.kind]
+    if inside and len({each.place for each in holders}) == 1:
+        outer = holders[0]
+        found = [each._replace(text=f"{outer.text} {each.text}", kind=outer.kind, place=outer.place) for each in inside]
+    if name and len({each.place for each in found}) <= 1:
+        found = [each._replace(name=name, kind=each.kind or kind) for each in found or [Mention(name)]]
+    return list(dict.fromkeys(found))
+
+
+def plain_step(step: str) -> str:
+    """Providers write one keyword as `anyOf`, `any_of` or `AnyOf`."""
+    return step.replace("_", "").lstrip("$").lower()
+
+
+def _paths(text: str) -> Iterator[Mention]:
+    for match in SCHEMA_PATH.finditer(text):
+        before = _KEYWORD_BEFORE.search(text, max(0, match.start() - 200), match.start())
+        after = _KEYWORD_AFTER.match(text, match.end())
+        keyword = before[1] if before else (after[1] or after[2]) if after else None
+        if mention := _mention(match[0]):
+            yield mention._replace(keyword=keyword, is_keyword_there=bool(before))
+
+
+def _mention(path: str) -> Mention | None:
+    if path.startswith("context="):
+        return Mention(path, steps=tuple("".join(groups) for groups in _QUOTED.findall(path)))
+    if path.startswith(("#", "/")):
+        steps = path.lstrip("#/").split("/")
+        return Mention(path, steps=tuple(step.replace("~1", "/").replace("~0", "~") for step in steps))
+    steps = ["".join(groups) for groups in _STEP.findall(path)]
+    plain = list(map(plain_step, steps))
+    if plain[0] in ("", "properties"):
+        return Mention(path, steps=tuple(steps[not plain[0] :]))
+    root = next((at for at, step in enumerate(plain) if step in _SCHEMA_ROOTS), len(steps))
+    inside = tuple(steps[root + 1 :])
+    if plain[0].startswith(_RESPONSE_ROOTS):
+        return Mention(path, "response", steps=inside)
+    if plain[0] not in _TOOL_LISTS:
+        return Mention(path, steps=inside)
+    indexes = [int(step) for step in steps[:root] if step.isdecimal()]
+    if plain[-1] in _TOOL_LISTS:
+        return None
+    # Some clients wrap each declaration in a tool of its own, so that the outer index is the one that counts.
+    place = (indexes[-1] or indexes[0]) if indexes else None
+    return Mention(path, "tool", None, place, inside, plain[-1] if plain[root - 1] in ("name", "description") else None)

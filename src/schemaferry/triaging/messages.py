@@ -28,7 +28,8 @@ _KEYWORD = re.compile(_KEYWORDS, re.IGNORECASE)
 _NAME = re.compile(r"""(?<!\w)(["'`])(?P<name>[\w$./\[\]-]{1,100})\1""")
 # After one of these, what is in quotes is the provider's own code, and no name that the user chose.
 _CODE_KEY = re.compile(
-    r"""(?:code|type|status|reason|error|message|msg|err|detail|event|quota_?(?:id|metric|limit|value|limit_value))["']? ?[:=] ?$""",
+    r"""(?:code|type|status|reason|error|message|msg|err|detail|event"""
+    r"""|quota_?(?:id|metric|limit|value|limit_value))["']? ?[:=] ?$""",
     re.IGNORECASE,
 )
 _KEPT_NAMES = frozenset(
@@ -37,7 +38,8 @@ _KEPT_NAMES = frozenset(
 _KEPT_NAMES |= {"temperature", "top_p", "tool_choice", "messages", "role", "content", "max_completion_tokens"}
 # `timeout=30` and `schema=invoice` describe the call, not what went wrong with it.
 _SETTING = re.compile(
-    r"""\b(?=[\w.-]++=)[\w.-]{0,30}(?:timeout|quota|limit|capacity|schema|tool|concurren|[rt]pm)[\w.-]*+="?[\w./-]++""",
+    r"""\b(?=[\w.-]++=)[\w.-]{0,30}"""
+    r"""(?:timeout|quota|limit|capacity|schema|tool|concurren|[rt]pm)[\w.-]*+="?[\w./-]++""",
     re.IGNORECASE,
 )
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -49,7 +51,8 @@ _REASONS = (
     r"|failed.precondition|rate.?limit|quota|(?:client|server).error|status.code|error\b"
 )
 STATUS = re.compile(
-    rf"""(?: (?: status|code|http(?:/[\d.]{{1,3}})?|error|exception|returned|responded(?:\ with)?|response|(?:failed|rejected)(?:\ with)? )
+    rf"""(?: (?: status|code|http(?:/[\d.]{{1,3}})?|error|exception|returned
+           | responded(?:\ with)?|response|(?:failed|rejected)(?:\ with)? )
              ["':=\ (\[]{{1,5}} | ^[\[(]? )
          ([45]\d\d) (?![\w%/-]|[.,:]\d|\ ?(?:ms|tokens|bytes|items|rows)\b)
        | (?<![\w.:,/#=-]) ([45]\d\d) [\ :.(-]{{1,3}} (?:{_REASONS})(?!s\b)
@@ -60,7 +63,8 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(ms|milli|[smhd])", re.IGNORECASE)
 _WAIT = re.compile(
     r"""(?: try\ again | retry | resets? | wait ) [ _-]? (?: in|after|delay|for )? [ "':={~]{0,6} (?: seconds:\ )?
-        (?: ( (?: \d{1,9}(?:\.\d{1,9})? \ ? (?: ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)? )
+        (?: ( (?: \d{1,9}(?:\.\d{1,9})? \ ? (?: ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?
+                                              | h(?:ours?|rs?)?|d(?:ays?)? )
                   (?![a-z]) \ ? )+ )
           | (?: (?<=after[:=]) | (?<=after:\ ) | (?<=seconds:\ ) ) (\d{1,6}) (?![\d:-]) )
     """,

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 
 _REDACTED = "[redacted]"
+# Azure's and Mistral's keys have no prefix, so any long run of letters and digits goes too.
 _BY_SHAPE = re.compile(
     r"""(?<![A-Za-z0-9]) (?: sk-|sk_|gsk_|xai-|pplx-|csk-|nvapi-|hf_|r8_|fw_|gh[pousr]_|ya29\.|AQ\.|bedrock-api-key- )
         [\w*.+/=-]{12,}
       | (?: AIza|ABSK ) [\w+/=-]{12,}
       | (?: AKIA|ASIA ) [A-Z0-9]{16}
+      | (?<![\w+/-]) (?= [A-Za-z+/]*+ \d ) [A-Za-z0-9]{32,} (?: \.[A-Za-z0-9]{16} )?
       | eyJ [\w-]{10,} \. [\w.-]*
       | -----BEGIN[A-Z ]{0,20}PRIVATE\ KEY----- [\w+/=\s\\]*
     """,
@@ -18,7 +20,8 @@ _BY_SHAPE = re.compile(
 _SECRET = r"""[^\s"'`\\,;&<>(){}\[\]]"""
 _BY_LABEL = re.compile(
     rf"""( (?: key|token|secret|password|passwd|credentials?|authorization|signature|cookie|\bsig )
-           (?: \ provided | \ is | \ used | \ passed\ in )? [\\"'`]{{0,8}} (?: \ {{0,3}} (?: =>|[:=,]|%3D ) )? [ \[(]{{0,3}}
+           (?: \ provided | \ is | \ used | \ passed\ in )? [\\"'`]{{0,8}}
+           (?: \ {{0,3}} (?: =>|[:=,]|%3D ) )? [ \[(]{{0,3}}
            (?: b(?=[\\"']) )? [\\"'`]{{0,8}} (?: (?: bearer|basic ) \  )?
          | \bbearer\  )
         (?<![a-z]) ( {_SECRET}{{6,}} )

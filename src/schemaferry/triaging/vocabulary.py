@@ -26,7 +26,8 @@ _SHORT_TERM = r"""
     per \d+ ?(?:s|seconds?)|parallel requests?
 """
 _SETTINGS = r"""
-    temperature|top [pk]|max (?:\w+ )?tokens|tool choice|thinking|reasoning|logprobs|penalty|stop sequences?|stream(?:ing)?
+    temperature|top [pk]|max (?:\w+ )?tokens|tool choice|thinking|reasoning|logprobs|penalty|stop sequences?
+    stream(?:ing)?
     messages|roles?|turns?|images?|audio|video|pdf|mime ?type|media type|cache control|cached content|system instruction
     beta|service tier|content blocks?|prefill|tool calls?|call id|candidate count|api version|parameters?|modalit\w+
 """
@@ -114,7 +115,8 @@ _SCHEMAS = (
         r"""
         (?:invalid|unsupported) _ schema|schema (?:is invalid|conversion failed)|ref loops?|schema missing
         invalid (?:function|tool) (?:parameters|name|definition)|not a valid _ json schema|function declaration _ schema
-        duplicate (?:function|tool)(?! call| use| result)|(?:tool|function) names must be unique|(?:array|object) type must
+        duplicate (?:function|tool)(?! call| use| result)|(?:tool|function) names must be unique
+        (?:array|object) type must
         failed to validate tool|unmarshal ~ tools function parameters|unable to generate parser ~ schema
         """,
         unless=r"§request|for url|no connection adapters|database|sql\w*",
@@ -127,8 +129,10 @@ _ACCOUNTS = (
         r"""
         insufficient _ (?:quota|credits?|balance|funds)|balance _ (?:too low|exhausted|insufficient|not enough)|§402
         (?:spend|spending|billing|hard|credit|budget) (?:limit|cap)|credits? ~ (?:depleted|exhausted|used up|expired)
-        (?:out of|more|no|any|enough|purchase|available|included) credits|out of (?:extra )?usage|arrearage|recharge|top up
-        billing _ (?:error|not active|disabled|not enabled)|(?:enable|requires) billing|payment required|key limit exceeded
+        (?:out of|more|no|any|enough|purchase|available|included) credits|out of (?:extra )?usage|arrearage|recharge
+        top up
+        billing _ (?:error|not active|disabled|not enabled)|(?:enable|requires) billing|payment required
+        key limit exceeded
         budget ~ exceeded|exceeded (?:\w+ )?budget|over budget|(?:plan|subscription|trial|package) _ expired
         free (?:tier|quota) _ (?:exhausted|used up)|payment instrument
         """,
@@ -138,7 +142,8 @@ _ACCOUNTS = (
         f.BAD_CREDENTIALS,
         rf"""
         (?:{_KEY}|token) (?:\w+ ){{0,5}}(?:not valid|expired|revoked|leaked|is invalid)
-        (?:{_KEY}) ~ (?:must be set|not set|is missing|are missing|is incorrect)|(?:could not|unable to|failed to) authenticate
+        (?:{_KEY}) ~ (?:must be set|not set|is missing|are missing|is incorrect)
+        (?:could not|unable to|failed to) authenticate
         (?:{_KEY}) (?:is |was |were )?(?:invalid|missing|not found|required|not configured|not provided|disabled)
         (?:invalid|incorrect|missing|expired|no|wrong|bad|malformed) (?:\w+ ){{0,2}}(?:{_KEY}|authentication|authorization)
         invalid (?:grant|signature)|unauthenticated|authentication (?:error|failed|fails|required)|unrecognized client
@@ -162,12 +167,16 @@ _SIZES = (
     Sign(
         f.TOO_MANY_TOKENS,
         rf"""
-        context (?:length|window|size|limit) ~ (?:exceeded|exceeds|is \d+|is only|full|too small)|(?:maximum|max) context
-        {_OVER} ~ context|context (?:overflow|exceeded)|(?:prompt|input|conversation|context) (?:is |was )?too (?:long|large)
+        context (?:length|window|size|limit) ~ (?:exceeded|exceeds|is \d+|is only|full|too small)
+        (?:maximum|max) context
+        {_OVER} ~ context|context (?:overflow|exceeded)
+        (?:prompt|input|conversation|context) (?:is |was )?too (?:long|large)
         too many (?:input|total text|prompt) (?:tokens|bytes)|maximum prompt length|max (?:model|seq) len(?:gth)?
-        (?:input|prompt|total|messages?) (?:tokens?|length|size) ~ {_OVER}|(?:prompt|input) _ {_OVER} ~ (?:length|tokens)
+        (?:input|prompt|total|messages?) (?:tokens?|length|size) ~ {_OVER}
+        (?:prompt|input) _ {_OVER} ~ (?:length|tokens)
         reduce the length of the (?:messages|prompt|input)|range of input length|tokens ~ more than max tokens
-        exceed\w* _ model _ (?:token limit|length)|inputs? tokens _ max new tokens|context length of only|tokens limit reached
+        exceed\w* _ model _ (?:token limit|length)|inputs? tokens _ max new tokens|context length of only
+        tokens limit reached
         """,
         unless=either(_SHORT_TERM, r"§429|context (?:deadline|canceled)|per day"),
     ),
@@ -247,12 +256,15 @@ _REQUESTS = (
     Sign(
         f.REQUEST_REJECTED,
         r"""
-        §request|thought signature|function response|tool (?:result|use) (?:ids?|blocks?)|§413|(?:entity|payload) too large
+        §request|thought signature|function response|tool (?:result|use) (?:ids?|blocks?)|§413
+        (?:entity|payload) too large
         (?:unknown|unsupported|unrecognized|missing required) (?:parameter|request argument)|param validation error
         """,
     ),
     Sign(f.SERVER_ERROR, r"server error", r"try again|retry", unless=r"(?:providers?|keys) exhausted"),
-    Sign(f.REQUEST_REJECTED, _SETTINGS, _REFUSED, r"not|cannot|must|unsupported|required?|requires|only|missing|at most"),
+    Sign(
+        f.REQUEST_REJECTED, _SETTINGS, _REFUSED, r"not|cannot|must|unsupported|required?|requires|only|missing|at most"
+    ),
     Sign(f.BARE_400, _REFUSED, unless=r"errno \d+"),
 )
 
@@ -289,7 +301,8 @@ _THE_REST = (
         fetch failed|failed to fetch|(?:name|dns) resolution|getaddrinfo|no such host|name or service not known
         (?:read|write|protocol|network|proxy|ssl|transport|dns) error|unexpected eof|eof occurred|§408|§499|unreachable
         incomplete (?:chunked )?read|(?:not|cannot|unable to|failed to) connect|error sending request|other side closed
-        stream _ (?:ended|closed|terminated|interrupted|reset)|premature(?:ly)? (?:close|end)\w*|context deadline exceeded
+        stream _ (?:ended|closed|terminated|interrupted|reset)|premature(?:ly)? (?:close|end)\w*
+        context deadline exceeded
         type error terminated|no route to host|error decoding response body|connection attempts failed|handshake
         """,
         unless=r"§50[04]|§524|deadline expired",

@@ -1,0 +1,85 @@
+"""`schemaferry triage`."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Sequence
+from datetime import UTC, tzinfo
+
+import click
+
+from ..findings.errors import SourceError, UsageError
+from ..report.terminal import skipped_lines
+from ..report.triage import triage_json, triage_lines
+from ..sources.loading import gather
+from ..targets import registry
+from ..triaging.given import sources_in
+from ..triaging.locating import Sources
+from ..triaging.log_files import logs_at
+from ..triaging.timeline import Timeline
+from ..triaging.times import offset_of
+from ..triaging.verdict import of_timeline, with_places
+from . import options
+from .session import OK, Session, echo, with_session
+
+
+@click.command("triage")
+@click.argument("files", nargs=-1, type=options.FILE, metavar="[FILE]...")
+@click.option(
+    "--schemas",
+    multiple=True,
+    type=options.FILE,
+    metavar="PATH",
+    help="The request's tools, best in its order, or its response schema.",
+)
+@click.option("--timezone", metavar="ZONE", help="Of times that name none, as Europe/Paris or +02:00. [default: UTC]")
+@options.formats()
+@options.targets
+@options.source
+@options.config
+@with_session
+def command(session: Session, files: Sequence[str], schemas: Sequence[str], timezone: str | None) -> int:
+    """Find the first cause in an error or in logs, and say whether a retry can help.
+
+    Reads files, folders or standard input. Give the logs of all replicas at once.
+    """
+    if not files and sys.stdin.isatty():
+        raise UsageError("triage needs an error or a log: name a file, or pipe it in.")
+    if "-" in schemas and "-" in (files or "-"):
+        raise UsageError("Standard input cannot hold both the log and the schemas.")
+    target = session.target() if "targets" in session.flags else None
+    sources = _sources(session, schemas)
+    timeline = Timeline(logs_at(files or ["-"], session.problems), _zone(timezone) if timezone else None)
+    if not timeline.records:
+        raise SourceError(session.problems) if session.problems else UsageError("There is nothing to read.")
+    model = session.get("model")
+    found = with_places(
+        of_timeline(timeline), sources, target, lambda id: session.with_limits(registry.target(id), model)
+    )
+    if session.format == "json":
+        session.print_json(triage_json(found))
+    else:
+        echo(triage_lines(found))
+    return OK
+
+
+def _sources(session: Session, paths: Sequence[str]) -> Sources:
+    """A schema that does not load may be the very cause, so it is reported beside the verdict."""
+    if not paths:
+        return Sources()
+    loaded = gather(paths, kind=session.flags.get("kind"), name=session.flags.get("name"))
+    echo(skipped_lines(loaded.skipped), err=True)
+    session.problems += loaded.problems
+    return sources_in(loaded)
+
+
+def _zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    if name.upper() in ("UTC", "Z"):
+        return UTC
+    try:
+        return offset_of(name) if re.fullmatch(r"[+-]\d\d(:?\d\d)?", name) else ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise UsageError(f"--timezone: `{name}` is no zone. Give one such as Europe/Paris, or +02:00.") from None

@@ -1,0 +1,104 @@
+"""Where an error names no field: what our own checks and budgets hold against the schemas, likeliest first."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..findings.errors import SourceError
+from ..findings.records import Diagnostic
+from ..lint.budget import WHAT_IS_COUNTED, Gauge, RequestBudget, budget_of
+from ..lint.check import check_definitions
+from ..rewrites.run import Options
+from ..sources.definition import Definition
+from ..targets.target import Target
+from .families import Family
+from .locating import Location, location_at
+
+_COSTLIEST_SHOWN = 3
+_OVER, _NAMED, _REJECTED, _NEAR, _LARGEST = range(5)
+_QUOTED_WORD = re.compile(r"[$A-Za-z]\w+")
+# The first that fits decides, so a host comes before the makers of its models.
+_PROVIDERS = {
+    "bedrock": r"bedrock|botocore|converse|toolSpec",
+    "vertex": r"aiplatform|Unable to submit request|\bvertex\b",
+    "gemini": r"gemini|google|GenerateContent|function_?declaration|INVALID_ARGUMENT|an invalid argument|many states",
+    "anthropic-strict": r"compiled grammar|grammar compilation|strict tools|too complex for compilation",
+    "anthropic": r"anthropic|claude|input_schema|output_(?:format|config)",
+    "llamacpp": r"llama|grammar|JSON schema conversion",
+    "openai": r"openai|gpt-|schema for (?:function|response_format)|'tools'",
+}
+
+
+class Suspect(NamedTuple):
+    code: str
+    message: str
+    location: Location
+
+
+def target_named_by(text: str) -> str | None:
+    return next((target for target, signs in _PROVIDERS.items() if re.search(signs, text, re.IGNORECASE)), None)
+
+
+def suspects_among(definitions: Sequence[Definition], target: Target, family: Family, said: str) -> list[Suspect]:
+    """`said` is the error's text: a finding about a keyword that it names goes before other findings."""
+    ranked, sound = [], []
+    for definition in definitions:
+        try:
+            _ = definition.parsed
+        except SourceError as error:
+            places = ((each.message, location_at(definition, each.pointer)) for each in error.problems)
+            ranked += [(_NAMED, Suspect("illegal-schema", *place)) for place in places]
+        else:
+            sound.append(definition)
+    is_about_size = family.cause == "schema-too-complex"
+    if is_about_size or not family.certain:
+        for request in budget_of(sound, target, Options()).requests:
+            ranked += _of_size(request, is_about_size=is_about_size)
+    if not (is_about_size and family.certain):
+        ranked += _of_checks(sound, target, frozenset(_QUOTED_WORD.findall(said)))
+    return list(dict.fromkeys(suspect for _, suspect in sorted(ranked, key=lambda pair: pair[0])))
+
+
+def _of_checks(definitions: list[Definition], target: Target, words: frozenset[str]) -> Iterator[tuple[int, Suspect]]:
+    """A request that failed was seldom compiled by us, so the schemas are judged as written."""
+    for source in check_definitions(definitions, [target], Options(), as_written=True).sources:
+        of_size = {found.code for found in budget_of([source.definition], target, Options()).diagnostics}
+        for found in source.by_target[target.id]:
+            if found.severity == "error" and found.code not in of_size:
+                rank = _NAMED if _keyword_of(found) in words else _REJECTED
+                yield rank, Suspect(found.code, found.message, location_at(source.definition, found.pointer))
+
+
+def _keyword_of(found: Diagnostic) -> str | None:
+    return str(found.pointer[-1]) if found.pointer and found.pointer[-1] != "type" else None
+
+
+def _of_size(request: RequestBudget, *, is_about_size: bool) -> Iterator[tuple[int, Suspect]]:
+    explained = set()
+    for gauge in request.gauges.values():
+        if gauge.status != "ok":
+            rank = _OVER if gauge.status == "over" else _NEAR
+            for suspect in _behind(gauge, request):
+                explained.add(suspect.location)
+                yield rank, suspect
+    # The provider says that it is too much, so the largest lists are suspects even within every known limit.
+    for each in sorted(request.lists, key=lambda each: -each.cost)[:_COSTLIEST_SHOWN] if is_about_size else ():
+        if (location := location_at(each.definition, each.pointer)) not in explained:
+            message = f"Within the known limits, but among the costliest: {each.cost} {WHAT_IS_COUNTED[each.measure]}."
+            yield _LARGEST, Suspect("costly-list", message, location)
+
+
+def _behind(gauge: Gauge, request: RequestBudget) -> Iterator[Suspect]:
+    """The lists that cost the most of a strained measure, or else the schema that strains it."""
+    what = f" {gauge.used} {WHAT_IS_COUNTED[gauge.measure]}"
+    found = next(each for each in request.diagnostics if what in each.message)
+    lists = [each for each in request.lists if each.saves.get(gauge.measure)]
+    for each in sorted(lists, key=lambda each: -each.saves[gauge.measure])[:_COSTLIEST_SHOWN]:
+        uses = f", in {len(each.used_at)} places" if len(each.used_at) > 1 else ""
+        message = f"{found.message} This `{each.keyword}` costs {each.saves[gauge.measure]}{uses}."
+        yield Suspect(found.code, message, location_at(each.definition, each.pointer))
+    if not lists:
+        holder = next((each for each in request.definitions if each.name == found.tool), None)
+        yield Suspect(found.code, found.message, location_at(holder, found.pointer) if holder else Location())

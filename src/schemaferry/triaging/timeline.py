@@ -1,0 +1,172 @@
+"""The failures in any number of logs, by family and in order of time. Memory does not grow with the logs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
+from itertools import chain, islice
+from typing import NamedTuple
+
+from . import families
+from .families import Family
+from .lines import read_line
+from .log_files import Log
+from .messages import STATUS, Message, read_message
+from .records import Record, records_in
+from .redaction import redacted
+from .times import Clock, Moment
+from .vocabulary import family_of
+
+_MOST_KEPT = 20
+_MOST_CHANGES = 10_000
+_LINES_TO_FIND_A_DATE = 50
+_LONGEST_CACHED = 4000
+_MOST_CACHED = 4096
+
+_FAILURE_AT_ANY_LEVEL = re.compile(
+    r"[a-z](?:Error|Exception)\b|_EXHAUSTED|INVALID_ARGUMENT|invalid.(?:argument|request)|Circuit OPEN|keys exhausted"
+)
+_ERROR_STATUS = re.compile(r"\b[45]\d\d\b")
+_SERVED = re.compile(r"""\b(?:GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE)\b[ "]+(?:\w+="?)?(?:https?://[^/\s]++)?(/\S*)""")
+_MODEL_CALL = re.compile(r"(?i)generateContent|completions|/v1/messages|/responses|/converse|/invoke|predict|/api/chat")
+_ONLY_A_STATUS = (
+    *(families.BARE_400, families.BARE_401, families.BARE_404, families.BARE_429),
+    *(families.SERVER_ERROR, families.OVERLOADED),
+)
+_CHANGED = r"(?:chang|updat|deploy|publish|activat|promot|releas|bump|switch)(?:ed|e|ing)?|roll(?:ed|ing)?.?out"
+_CHANGE = re.compile(
+    rf"(?:prompt|schema)[^\n]{{0,60}}?(?:{_CHANGED})(?![a-z])|(?:{_CHANGED})\b[^\n]{{0,40}}?(?:prompt|schema)"
+)
+_MODEL = re.compile(
+    r"""(?i)\bmodel(?:_?(?:name|id))?["']?\ ?[=:]\ ?["']?([\w./:@-]*\d[\w.-]*)|\b((?:gemini|gpt|claude)-[\w.-]*\w)"""
+)
+_NO_MODEL = re.compile(r"""(?im)\bmodel["']?(?:[\s=:]++(?:\(empty\)|""|''|null\b|None\b|-(?!\S))|=(?!\S)|:?[ \t]*$)""")
+_TIER = re.compile(
+    r"""\b(STANDARD|FLEX|PRIORITY)\b|(?i:tier["']?\ ?[=:\ ]\ ?["']?(standard|flex|priority|default|batch)\b)"""
+)
+# Identifiers and counts, which differ between two occurrences of one message. Statuses, zero and waits stay.
+_INCIDENTAL = re.compile(
+    r"(?<![\w.])(?<!after[ =:])(?<!after: )(?<!in )(?![45]\d\d\b|0\b)(?=[a-z_]*+\d)[\da-z_]++", re.I
+)
+
+
+class Event(NamedTuple):
+    order: tuple[datetime, int, int]
+    """Its time, then its place in the input."""
+    moment: Moment | None
+    file: str | None
+    line: int
+    replica: str | None
+    text: str
+
+
+@dataclass
+class Strand:
+    """The failures of one family."""
+
+    family: Family
+    first: Event
+    last: Event
+    count: int = 0
+    models: dict[str, None] = field(default_factory=dict)
+    tiers: dict[str, None] = field(default_factory=dict)
+    replicas: dict[str, None] = field(default_factory=dict)
+    lacks_model: bool = False
+
+    @property
+    def message(self) -> Message:
+        return read_message(self.first.text)
+
+    def add(self, event: Event) -> None:
+        self.count += 1
+        self.first = min(self.first, event, key=lambda each: each.order)
+        self.last = max(event, self.last, key=lambda each: each.order)
+        start = event.text[:_LONGEST_CACHED]
+        _keep(self.models, (match[1] or match[2] for match in islice(_MODEL.finditer(start), 1)))
+        _keep(self.tiers, ((match[1] or match[2]).upper() for match in _TIER.finditer(start)))
+        _keep(self.replicas, filter(None, [event.replica or event.file]))
+        self.lacks_model = self.lacks_model or bool(_NO_MODEL.search(start))
+
+
+class Timeline:
+    def __init__(self, logs: Sequence[Log], zone: tzinfo | None = None) -> None:
+        """`zone` is that of the times that name none."""
+        self.zone = zone
+        self.records = 0
+        self.changes: list[Event] = []
+        """Lines that tell of a new prompt or schema."""
+        self.precisions: dict[tuple[bool, bool] | None, Event] = {}
+        """For each kind of time among the failures (with a zone, with a date; None for no time), the first one."""
+        self._strands: dict[Family, Strand] = {}
+        self._known: dict[str, Family] = {}
+        start, logs = _start_of(logs)
+        for index, log in enumerate(logs):
+            clock = Clock(start, zone or UTC)
+            for record in records_in(log.lines):
+                self.records += 1
+                self._add(record, clock, index, log.name)
+
+    @property
+    def strands(self) -> list[Strand]:
+        return sorted(self._strands.values(), key=lambda strand: strand.first.order)
+
+    def _add(self, record: Record, clock: Clock, index: int, file: str | None) -> None:
+        text, stamp, is_quiet, replica = record.line
+        family = self._failure_in(text, is_quiet=bool(is_quiet))
+        if not family and not _tells_of_change(text):
+            return
+        moment = clock.read(stamp) if stamp else None
+        order = (moment.instant if moment else datetime.max.replace(tzinfo=UTC), index, record.number)
+        event = Event(order, moment, file, record.number, replica, text)
+        if family:
+            self._strands.setdefault(family, Strand(family, event, event)).add(event)
+            self.precisions.setdefault((moment.has_zone, moment.has_date) if moment else None, event)
+        elif len(self.changes) < _MOST_CHANGES:
+            self.changes.append(event._replace(text=""))
+
+    def _failure_in(self, text: str, *, is_quiet: bool) -> Family | None:
+        if is_quiet and not (
+            _FAILURE_AT_ANY_LEVEL.search(text) or (_ERROR_STATUS.search(text) and STATUS.search(text))
+        ):
+            return None
+        family = self._family_of(text)
+        # The status that the service gave its own caller is no provider's.
+        if family in _ONLY_A_STATUS and (served := _SERVED.search(text)) and not _MODEL_CALL.search(served[1]):
+            return None
+        return None if family is families.UNRECOGNISED else family
+
+    def _family_of(self, text: str) -> Family:
+        """Logs repeat themselves, so each wording is read once."""
+        if len(text) > _LONGEST_CACHED:
+            return family_of(read_message(text).words)
+        if (wording := _INCIDENTAL.sub("1", text)) not in self._known:
+            if len(self._known) >= _MOST_CACHED:
+                self._known.clear()
+            self._known[wording] = family_of(read_message(text).words)
+        return self._known[wording]
+
+
+def _tells_of_change(text: str) -> bool:
+    start = text[:300].lower()
+    return ("prompt" in start or "schema" in start) and bool(_CHANGE.search(start))
+
+
+def _keep(kept: dict[str, None], names: Iterable[str]) -> None:
+    for name in names:
+        if name not in kept and len(kept) < _MOST_KEPT:
+            kept[redacted(name)] = None
+
+
+def _start_of(logs: Sequence[Log]) -> tuple[datetime, list[Log]]:
+    """The first whole date in the logs, for times that lack one, and the logs with nothing used up."""
+    now, unread = datetime.now(UTC), list(logs)
+    for index, log in enumerate(logs):
+        lines = iter(log.lines)
+        head = list(islice(lines, _LINES_TO_FIND_A_DATE))
+        unread[index] = log._replace(lines=chain(head, lines))
+        for stamp in filter(None, (read_line(raw).stamp for raw in head)):
+            if (moment := Clock(now, UTC).read(stamp)) and moment.has_date:
+                return moment.instant, unread
+    return now, unread
