@@ -7,5 +7,20 @@ from collections.abc import Callable, Iterable
 from ..findings.rules import Event
 from ..schema.order import Order
 from ..sources.definition import Definition
+from .answer_before_reasoning import answers_before_reasoning
+from .bad_dependency import bad_dependencies
+from .derived_before_evidence import derived_before_evidence
+from .forward_reference import forward_references
+from .looks_sorted import sorted_required
+from .values_in_prose import values_in_prose
 
-SOURCE_LINTS: tuple[Callable[[Definition, Order | None], Iterable[Event]], ...] = ()
+Lint = Callable[[Definition, Order | None], Iterable[Event]]
+
+ORDER_LINTS: tuple[Lint, ...] = (
+    derived_before_evidence,
+    forward_references,
+    answers_before_reasoning,
+    sorted_required,
+    bad_dependencies,
+)
+SOURCE_LINTS: tuple[Lint, ...] = (*ORDER_LINTS, values_in_prose)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from ..findings.rules import Rule, in_tool
-from ..schema.intersection import flat
 from ..schema.node import Node
-from ..schema.order import field_order, optional_before_required
+from ..schema.order import Timeline, by_habit, field_order, optional_before_required, order_knob
+from ..schema.reliance import fields_of, needs_by_field, reliances
 from .run import Run
 from .wire import Wire
 
+_MOST_NAMES_IN_HINT = 12
 _TEXT = {"type": "string"}
 _PAIR = {"type": "object", "properties": {"note": _TEXT, "verdict": _TEXT}, "required": ["verdict"]}
 
@@ -64,12 +65,10 @@ def is_pinned(run: Run, node: Node) -> bool:
 
 def pinned_names(run: Run, node: Node) -> list[str]:
     names = field_order(node, run.order)
-    is_declared = "propertyOrdering" in node.keywords
-    if is_declared:
+    if "propertyOrdering" in node.keywords:
         run.note_keyword(KEPT, node, "propertyOrdering")
     if names != list(node.keywords.get("properties", ())):
-        knob = "`propertyOrdering`" if is_declared else "`required`"
-        run.note(SOURCES_DISAGREE, node.path, {"knob": knob, "names": names})
+        run.note(SOURCES_DISAGREE, node.path, {"knob": f"`{order_knob(node, run.order)}`", "names": names})
     return names
 
 
@@ -95,25 +94,18 @@ def write_ordering(run: Run, node: Node, wire: Wire, *, pinned: bool) -> None:
 
 def emission_order(wire: Wire, key_order: str) -> list[str]:
     """The order in which a target with this habit is expected to write an object's keys."""
-    names = list(wire.properties or ())
-    if key_order == "required-first":
-        return sorted(names, key=lambda name: name not in wire.required)
-    if key_order == "propertyOrdering":
-        return list(dict.fromkeys((*wire.keywords.get("propertyOrdering", ()), *wire.required, *names)))
-    return names
+    return by_habit(wire.properties or {}, wire.keywords, key_order)
 
 
 def evidence_hints(run: Run, node: Node, names: Sequence[str]) -> dict[str, str]:
-    """For each derived field, a sentence that points at the evidence before it in `names`."""
-    fields = {name: flat(node.keywords["properties"][name]) for name in names if name in node.keywords["properties"]}
-    written: list[str] = []
+    """For each field that relies on others, a sentence that points at those before it in `names`."""
+    fields = fields_of(node)
+    needs = needs_by_field(reliances(node, fields))
+    timeline = Timeline(names)
     sentences = {}
-    for name, field in fields.items():
-        needs = field.keywords.get("x-depends-on")
-        if needs is None and field.keywords.get("x-role") == "derived":
-            needs = [earlier for earlier in written if fields[earlier].keywords.get("x-role") == "evidence"]
-        if above := [earlier for earlier in needs or () if earlier in written]:
-            run.note(HINTED, field.path, {"name": name})
-            sentences[name] = f"You have already written {', '.join(above)} above. Base this field on that."
-        written.append(name)
+    for name in names:
+        if above := timeline.before(name, needs.get(name, ()), _MOST_NAMES_IN_HINT + 1):
+            run.note(HINTED, fields[name].forms[0].path, {"name": name})
+            listed = ", ".join(above[:_MOST_NAMES_IN_HINT]) + " and more" * (len(above) > _MOST_NAMES_IN_HINT)
+            sentences[name] = f"You have already written {listed} above. Take what you wrote there into account."
     return sentences

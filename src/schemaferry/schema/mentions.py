@@ -15,34 +15,99 @@ _LONGEST_NAME = 8
 _CONTEXT = 80
 _QUOTES = "`'\"‘’“”"
 _INPUTS = frozenset({"document", "documents", "text", "input", "source", "sources", "content", "data", "context"})
+_EVIDENCE = frozenset({"evidence", "reasoning", "analysis", "rationale", "transcript", "quote", "findings", "summary"})
 
 # Patterns are kept as text, so that a schema in which nothing is mentioned compiles none of them.
-_CLAUSE_END = r"[.;!?](?:\s|$)|\n"
+_CLAUSE_END = r"(?<!\b\d)(?<!\be\.g)(?<!\bi\.e)[.;!?](?:\s|$)|\n"
 _JOINS_LEFT = r"(?:[A-Za-z0-9][-.]?|[_/#])$"
 _JOINS_RIGHT = r"-?[A-Za-z0-9_]"
-_NAMES_A_FIELD = r"\[|(?i:\s(?:field|property|array|list|entry|entries|section)s?\b|\s(?:above|below)\b)"
+_NAMES_A_FIELD = r"\[|\s(?:field|property|array|list|entry|entries)s?\b|\s(?:above|below)\b"
+_DETERMINERS = (
+    r"(?:(?:the|all|its|their|your|each|every|first|last|latest|newest|most recent|\w+['’]s|\w+ed) ){0,3}\W?$"
+)
 _DERIVES = (
-    r"\b(?:based (?:\w+ )?on|according to|depend\w* on|consistent with|judging by|summari[sz]\w+"
+    r"\b(?:based (?:\w+ )?on|according to|depend\w* on|consistent with|judg\w+ by|supported by|summari[sz]\w+"
     r"|(?:deriv|comput|calculat|infer|deduc|decid|determin|classif|judg|cho+s|pick)\w* (?:\w+ ){0,2}(?:from|using)"
-    r"|(?:sum|total|count|number|average|summary|highest|lowest|first|last|latest) (?:of|in|among))"
-    r" (?:(?:the|all|its|their|each|every|\w+['’]s|\w+ed) ){0,3}\W?$"
+    r"|(?:sum|total|count|number|average|summary|highest|lowest|first|last|latest)(?: entry| item)?"
+    rf" (?:of|in|among|over|across)) {_DETERMINERS}"
+)
+_RELIES_DIRECTLY = (
+    r"\b(?:from|use|using|given|read|look(?:ing)? at|consult|consider(?:ing)?|check|if|when|unless|agrees? with"
+    rf"|match(?:es|ing)?|same as|plus|minus|times|by|reflects?|(?:fall\w* back|rel(?:y|ies|ying)) (?:on|to)) {_DETERMINERS}"
 )
 _RELIES = (
-    r"\b(?:based on|according to|depend\w*|from|us(?:e|ing)|given|read|look at|consult|consider\w*|check|if|when"
-    r"|unless|(?:consistent|agrees?) with|match\w*|same as|equals?|than|(?:sum|total|count|number|average) of"
-    r"|summar\w+|plus|minus|times|latest|most recent)\b(?:\W+\w+){0,4}\W*$"
+    r"\b(?:based on|according to|depend\w*|from|(?<!\()(?<!, )us(?:e|ing)|given the|read|look|consult|consider\w*"
+    r"|check|if|when|unless|(?:consistent|agrees?) with|match\w*|same as|equals?|than|(?:sum|total|count|number) of"
+    r"|average of|summar\w+|plus|minus|times|latest|most recent|priority|prefer|then|otherwise|else|fall back"
+    r"|reflect\w*|(?:named|given|set|specified|referred to) (?:by|in))\b(?:[^\w,(]+\w+){0,4}\W*$"
 )
+_POINTS_INTO = r"(?:\b(?:in|of|on|per|across|against)(?: (?:the|their|each|all)(?: \S+)?)?|\b\d[.:)]|^\s*[-*]) \W?$"
+_DECIDES_THIS = r"\W? (?:decides|determines|drives|sets|gives) (?:it|this)\b"
+_UNLESS_A_CUE_FOLLOWS = r"\b(?![^:]*\b(?:(?<!even )if|when|unless|based on|use|from)\b)[^:]*$"
+_AS_AN_ASIDE = rf"\b(?:see|either|both|one of|also|together with|used with|along with){_UNLESS_A_CUE_FOLLOWS}"
 _DISMISSED_BEFORE = (
-    r"\b(?:see|instead|deprecated|either|both|one of|unlike|except|exclud\w+|opposed to|rather than|regardless"
-    r"|independent\w*|(?:do not|don't|never|cannot|can't)|(?:used|needed|required) (?:\w+ )?(?:by|for|to|in|as)"
-    r"|feeds?|drives?|determines|decides|informs?|supports?|supporting|justif\w+|overrides?|forces|enables"
-    r"|affects|before \w+ing|basis (?:of|for)|leads? to|leading to|belongs? (?:in|to|under)|go(?:es)? (?:in|under))\b"
-    r"(?![^,:]*\b(?:if|when|unless|based on)\b)[^:]*$|\bnot (?:\w+ ){0,3}\W?$"
+    r"\b(?:instead|unlike|except|exclud\w+|opposed to|(?:rather|other) than|regardless|see also|so (?:that|the)"
+    r"|preferred to|different from|alias|for example|independent\w*|do not|don't|doesn't|never|cannot|can't"
+    r"|(?:used|needed|required) (?:\w+ )?(?:by|for|to|in|as)|feeds?|drives?|determines|decides|informs?|supports"
+    r"|(?:that|to) support|supporting|justif\w+|overrides?|forces|enables|affects|before \w+ing|basis (?:of|for)"
+    r"|precedence|leads? to|leading to|belongs? (?:in|to|under)|go(?:es)? (?:in|under)|(?:can|may|will) (?!be|only)\w+)"
+    rf"{_UNLESS_A_CUE_FOLLOWS}|\b(?:not|even if) (?:\w+ ){{0,3}}\W?$|\bdeprecated\b"
+)
+# "If true, `path` is made absolute" says what this field does to the other.
+_AS_AN_EFFECT = (
+    r"^\W*(?:if|when) (?:(?:this|it)(?: \w+)? is |this )?(?:not )?(?:set to )?\W?"
+    r"(?:set|true|false|omitted|unset|empty|enabled|disabled|present|specified|provided|given)\b(?!.*\b(?:from|based on)\b)"
+)
+_CONTINUES_A_NOUN = (
+    r" (?!(?:in|of|on|for|to|and|or|that|which|with|you|above|below|only|\w+ed|found|given|is|are|has|have"
+    r"|array|list|field|entry|entries)\b)[a-z]"
 )
 _DISMISSED_AFTER = (
     r"[^,:]*\b(?:instead|(?:is|are|be) (?:\w+ )?(?:derived|computed|based|chosen|decided) (?:from|on) (?:this|it|these)"
-    r"|(?:depends|relies) on (?:this|it|these))\b|\W?(?: \w+)? (?:must|may|should|will|can) ?(?:not )?be\b"
+    r"|(?:depends|relies) on (?:this|it|these))\b"
+    r"|\W?(?: field| property| parameter)?(?: and \S+)? (?:(?:must|may|should|will|can) ?(?:not )?be|(?:is|are) ignored)\b"
 )
+
+
+class _Occurrence(NamedTuple):
+    """A field's name in a text, with the rest of its sentence."""
+
+    name: str
+    words: tuple[str, ...]
+    before: str
+    written: str
+    after: str
+    is_in_first_sentence: bool
+
+    def follows(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.before, re.I))
+
+    def precedes(self, pattern: str) -> bool:
+        return bool(re.match(pattern, self.after, re.I))
+
+    @property
+    def is_quoted(self) -> bool:
+        return bool(self.before and self.after) and self.before[-1] in _QUOTES and self.after[0] in _QUOTES + ".["
+
+    @property
+    def is_code(self) -> bool:
+        return len(self.words) > 1 and not re.search(r"\s" if self.written == self.name else r"[\s-]", self.written)
+
+    @property
+    def is_called_a_field(self) -> bool:
+        return bool(re.match(_NAMES_A_FIELD, self.after[self.is_quoted :], re.I))
+
+    @property
+    def is_dismissed(self) -> bool:
+        """Part of a longer name, an aside, a denial, or a reliance that runs the other way."""
+        if re.search(_JOINS_LEFT, self.before[-2:]) or re.match(_JOINS_RIGHT, self.after):
+            return True
+        return self.follows(_DISMISSED_BEFORE) or self.precedes(_DISMISSED_AFTER)
+
+    @property
+    def quote(self) -> str:
+        left, right = re.findall(r"\S+\s*", self.before), re.findall(r"\s*\S+", self.after)
+        return f"{'…' * (len(left) > 7)}{''.join(left[-7:])}{self.written}{''.join(right[:3])}{'…' * (len(right) > 3)}"
 
 
 class Mention(NamedTuple):
@@ -59,33 +124,68 @@ def words_of(name: str) -> tuple[str, ...]:
 class Siblings:
     """The names of one object's fields. Searching a text takes the same time however many there are."""
 
-    def __init__(self, names: Iterable[str], collections: Collection[str]) -> None:
-        """`collections` are the fields that hold a list or an object, as evidence usually does."""
-        self._collections = collections
+    def __init__(self, names: Iterable[str], lists: Collection[str]) -> None:
+        """`lists` are the fields that hold a list, as evidence usually does."""
+        self._lists = lists
         self._names = {words: name for name in names if 0 < len(words := words_of(name)) <= _LONGEST_NAME}
         for words, name in list(self._names.items()):
-            if len(words) > 1 and name in collections:
+            if len(words) > 1 and name in lists:
                 self._names.setdefault((*words[:-1], words[-1].removesuffix("s")), name)
         self._lengths: dict[str, int] = {}
         for words in self._names:
             self._lengths[words[0]] = max(self._lengths.get(words[0], 0), len(words))
 
-    def relied_on(self, text: str, owner: str) -> Iterator[Mention]:
-        """The fields that `text`, a description of the field `owner`, needs."""
+    def relied_on(self, text: str, owner: str, *, is_inner: bool) -> Iterator[Mention]:
+        """The fields that `text` needs. It describes the field `owner` or, if `is_inner`, a field within that."""
         own_words = set(words_of(owner))
-        for words, start, end in self._occurrences(text):
-            if self._names[words] == owner or set(words) == own_words:
+        for found in self._occurrences(text):
+            if set(found.words) == own_words:
                 continue
-            before = re.split(_CLAUSE_END, text[max(start - _CONTEXT, 0) : start])[-1]
-            after = re.split(_CLAUSE_END, text[end : end + _CONTEXT])[0]
-            if re.search(_JOINS_LEFT, before[-2:]) or re.match(_JOINS_RIGHT, after):
-                continue
-            is_meant = self._is_meant(words, before, text[start:end], after, echoes_owner=own_words.issuperset(words))
-            if is_meant and not (re.search(_DISMISSED_BEFORE, before, re.I) or re.match(_DISMISSED_AFTER, after, re.I)):
-                yield Mention(self._names[words], _quote(before, text[start:end], after))
+            if is_inner and not found.is_code:
+                is_meant = len(found.words) > 1 and self._is_derived_from(found)
+            elif own_words.issuperset(found.words) and not (found.is_code or found.is_quoted):
+                is_meant = self._is_derived_from(found)
+            else:
+                is_meant = self._is_meant(found, owner)
+            if is_meant and found.name != owner and not found.is_dismissed:
+                yield Mention(found.name, found.quote)
 
-    def _occurrences(self, text: str) -> Iterator[tuple[tuple[str, ...], int, int]]:
-        """The longest name at each place, with where it starts and ends."""
+    def _is_meant(self, found: _Occurrence, owner: str) -> bool:
+        # One value that speaks of a list is most likely a judgement on it, so that needs the least proof.
+        is_list = found.name in self._lists and owner not in self._lists
+        if not is_list and (found.follows(_AS_AN_ASIDE) or found.follows(_AS_AN_EFFECT)):
+            return False
+        if found.precedes(_DECIDES_THIS):
+            return True
+        if found.is_quoted and found.written != found.name:
+            # More likely a value that is spelled like the field.
+            return len(found.words) > 1 and found.follows(_RELIES)
+        if found.is_code:
+            is_central = found.is_in_first_sentence or (found.is_called_a_field and not found.follows(r"^The $"))
+            return is_list or is_central or found.follows(_RELIES) or found.follows(_POINTS_INTO)
+        if found.is_quoted:
+            return is_list or found.is_called_a_field or found.follows(_RELIES)
+        if len(found.words) > 1:
+            if is_list and any(map(found.follows, (_RELIES, _POINTS_INTO, r"\b(?:the|their|each) $"))):
+                return True
+            is_whole = not re.match(_CONTINUES_A_NOUN, found.after)
+            return (
+                found.is_called_a_field
+                or self._is_derived_from(found)
+                or (is_whole and found.follows(_RELIES_DIRECTLY))
+            )
+        return (found.is_called_a_field and found.follows(_RELIES)) or self._is_derived_from(found)
+
+    def _is_derived_from(self, found: _Occurrence) -> bool:
+        if len(found.words) == 1 and (found.words[0] in _INPUTS or re.match(_CONTINUES_A_NOUN, found.after)):
+            return False
+        is_substantial = len(found.words) > 1 or found.name in self._lists or found.words[0] in _EVIDENCE
+        return is_substantial and found.follows(_DERIVES)
+
+    def _occurrences(self, text: str) -> Iterator[_Occurrence]:
+        """The longest name at each place."""
+        if self._lengths.keys().isdisjoint(map(str.lower, _WORD.findall(text))):
+            return
         matches = list(_WORD.finditer(text))
         words = [match[0].lower() for match in matches]
         resume = 0
@@ -93,30 +193,15 @@ class Siblings:
             longest = min(self._lengths[words[index]], len(words) - index) if index >= resume else 0
             for stop in range(index + longest, index, -1):
                 start, end = matches[index].start(), matches[stop - 1].end()
-                if (found := tuple(words[index:stop])) in self._names and self._is_one_name(found, text[start:end]):
-                    yield found, start, end
+                if found := self._occurrence(tuple(words[index:stop]), text, start, end):
+                    yield found
                     resume = stop
                     break
 
-    def _is_one_name(self, words: tuple[str, ...], written: str) -> bool:
-        return written == self._names[words] or re.sub(r"[\s_-]", "", written).isalnum()
-
-    def _is_meant(self, words: tuple[str, ...], before: str, written: str, after: str, *, echoes_owner: bool) -> bool:
-        name = self._names[words]
-        is_collection = name in self._collections
-        is_quoted = bool(before and after) and before[-1] in _QUOTES and after[0] in _QUOTES + ".["
-        is_code = len(words) > 1 and not re.search(r"\s" if written == name else r"[\s-]", written)
-        if is_quoted and written != name and not re.search(_RELIES, before, re.I):
-            return False
-        if is_code:
-            return True
-        if re.match(_NAMES_A_FIELD, after[is_quoted:]) and (is_quoted or not echoes_owner):
-            return True
-        if is_quoted or (len(words) > 1 and not echoes_owner):
-            return is_collection or bool(re.search(_RELIES, before, re.I))
-        return is_collection and name.lower() not in _INPUTS and bool(re.search(_DERIVES, before, re.I))
-
-
-def _quote(before: str, written: str, after: str) -> str:
-    left, right = re.findall(r"\S+\s*", before), re.findall(r"\s*\S+", after)
-    return f"{'…' * (len(left) > 7)}{''.join(left[-7:])}{written}{''.join(right[:3])}{'…' * (len(right) > 3)}"
+    def _occurrence(self, words: tuple[str, ...], text: str, start: int, end: int) -> _Occurrence | None:
+        name, written = self._names.get(words), text[start:end]
+        if name is None or not (written == name or re.sub(r"[\s_-]", "", written).isalnum()):
+            return None
+        before = re.split(_CLAUSE_END, text[max(start - _CONTEXT, 0) : start])[-1]
+        after = re.split(_CLAUSE_END, text[end : end + _CONTEXT])[0]
+        return _Occurrence(name, words, before, written, after, len(before) == start)

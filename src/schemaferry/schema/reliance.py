@@ -54,10 +54,9 @@ class Field(NamedTuple):
         return holder.keywords[keyword] if holder else None
 
     @property
-    def is_collection(self) -> bool:
+    def is_list(self) -> bool:
         return any(
-            "items" in form.keywords or "properties" in form.keywords or form.keywords.get("type") == "array"
-            for form in self.forms
+            "array" in form.types and ("type" in form.keywords or "items" in form.keywords) for form in self.forms
         )
 
 
@@ -117,8 +116,9 @@ def _described(fields: Mapping[str, Field]) -> Iterator[Reliance]:
     for name, field in fields.items() if len(fields) > 1 else ():
         seen = set()
         for described, enclosing in _descriptions(field):
-            siblings = siblings or Siblings(fields, {each for each in fields if fields[each].is_collection})
-            for need, quote in siblings.relied_on(described.keywords["description"], name):
+            siblings = siblings or Siblings(fields, {each for each in fields if fields[each].is_list})
+            text = described.keywords["description"]
+            for need, quote in siblings.relied_on(text, name, is_inner=described not in field.forms):
                 is_nearer = any(need in inner for inner in enclosing)
                 if need not in seen and not is_nearer:
                     seen.add(need)

@@ -1,0 +1,214 @@
+"""budget: a target's limits against what the wires use, and the lists that cost the most."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from ..findings.paths import Path, at_use_site
+from ..findings.records import Diagnostic, in_report_order
+from ..findings.rules import Event
+from ..rewrites import budgets
+from ..rewrites.pipeline import TOO_LARGE, Translation
+from ..rewrites.run import DEFAULT_UNROLL, Options
+from ..rewrites.usage import Cost, Usage
+from ..rewrites.wording import Wording
+from ..sources.definition import Definition, Kind, Position
+from ..sources.recognise import as_definition
+from ..targets.limits import MEASURES, Limit
+from ..targets.registry import TargetLike, as_target
+from ..targets.target import Target
+
+WHAT_IS_COUNTED = {"enum_values": MEASURES["enum_values"], "enum_characters": "characters of enum values"} | MEASURES
+_COUNTED_WITHOUT_LIMIT = frozenset({"enum_values", "enum_characters", "max_items", "depth", "properties"})
+_SAVINGS = {"enum": ("enum_values", "enum_characters", "enum_words"), "maxItems": ("max_items",)}
+
+
+class Gauge(NamedTuple):
+    measure: str
+    used: int
+    limit: Limit | None
+    source: str | None = None
+    """Where several tools are each measured alone, the one that uses the most."""
+
+    @property
+    def status(self) -> Literal["ok", "near", "over"]:
+        events = list(budgets.verdict(self.measure, self.used, self.limit, "")) if self.limit else []
+        return "ok" if not events else "over" if events[0][0].severity == "error" else "near"
+
+
+class CostlyList(NamedTuple):
+    """An `enum` or a `maxItems` of the source, with all its copies on the wire."""
+
+    definition: Definition
+    keyword: str
+    pointer: Path
+    used_at: list[str]
+    saves: dict[str, int]
+    """By measure, what moving it into a description would save."""
+    is_kept: bool
+    """Pinned to the wire by `x-enum: keep`."""
+
+    @property
+    def path(self) -> str:
+        return self.definition.path(self.pointer)
+
+    @property
+    def position(self) -> Position | None:
+        return self.definition.locate(self.pointer)
+
+    @property
+    def measure(self) -> str:
+        return _SAVINGS[self.keyword][0]
+
+    @property
+    def cost(self) -> int:
+        return self.saves[self.measure]
+
+
+class RequestBudget(NamedTuple):
+    """All the tools together, or one response schema."""
+
+    definitions: list[Definition]
+    gauges: dict[str, Gauge]
+    lists: list[CostlyList]
+    """Enums and then `maxItems`, each costliest first."""
+    diagnostics: list[Diagnostic]
+    uncounted: list[Diagnostic]
+    """The parts that have no wire form, and so are missing from the figures."""
+
+
+class Budget(NamedTuple):
+    target: Target
+    requests: list[RequestBudget]
+
+    @property
+    def used(self) -> dict[str, int]:
+        """By measure, the most that any request uses."""
+        gauges = [gauge for request in self.requests for gauge in request.gauges.values()]
+        return {gauge.measure: gauge.used for gauge in sorted(gauges, key=lambda gauge: gauge.used)}
+
+    @property
+    def lists(self) -> list[CostlyList]:
+        return sorted((each for request in self.requests for each in request.lists), key=_costliest_first)
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return in_report_order(found for request in self.requests for found in request.diagnostics)
+
+    @property
+    def ok(self) -> bool:
+        """False if anything is past a figure that the target is known to reject."""
+        return all(found.severity != "error" for found in self.diagnostics)
+
+
+def budget(
+    sources: Any,
+    target: TargetLike,
+    *,
+    name: str | None = None,
+    kind: Kind | None = None,
+    unroll: int = DEFAULT_UNROLL,
+    adapt: bool = False,
+) -> Budget:
+    """How much of a target's limits one source, or a list of them, uses. Tools count as one request.
+
+    The figures are those of the compiled wire before any list is moved off it; with `adapt`, of the adapted wire.
+    """
+    listed = sources if isinstance(sources, list | tuple) else [sources]
+    definitions = [as_definition(each, name=name, kind=kind) for each in listed]
+    return budget_of(definitions, as_target(target), Options(adapt, unroll=unroll).checked())
+
+
+def budget_of(definitions: Sequence[Definition], target: Target, options: Options) -> Budget:
+    tools = [each for each in definitions if each.kind == "tool"]
+    requests = [tools, *([each] for each in definitions if each.kind != "tool")]
+    return Budget(target, [_request(each, target, options) for each in requests if each])
+
+
+def _request(definitions: list[Definition], target: Target, options: Options) -> RequestBudget:
+    translations = [_as_asked_for(each, target, options) for each in definitions]
+    dialect = target.dialect_for(definitions[0].kind)
+    # A schema that goes as written is never taken apart, so only the tools can be counted.
+    counted = (
+        dialect.limits.keys() & {"tools"} if dialect.features.verbatim else {*dialect.limits, *_COUNTED_WITHOUT_LIMIT}
+    )
+    if definitions[0].kind != "tool":
+        counted.discard("tools")
+    gauges: dict[str, Gauge] = {}
+    diagnostics: list[Diagnostic] = []
+    for measure in filter(counted.__contains__, WHAT_IS_COUNTED):
+        gauges[measure], found = _measured(translations, measure, dialect.limits.get(measure))
+        diagnostics += found
+    uncounted = []
+    for each in translations:
+        wording = Wording(each.definition, target)
+        diagnostics += wording.diagnostics(filter(_tells_of_size, each.events))
+        uncounted += wording.diagnostics(e for e in each.events if e[0].refuses and e[0].topic != "limits")
+    lists = sorted((found for each in translations for found in _lists(each)), key=_costliest_first)
+    return RequestBudget(definitions, gauges, lists, in_report_order(diagnostics), uncounted)
+
+
+def _as_asked_for(definition: Definition, target: Target, options: Options) -> Translation:
+    """Compiling moves lists off a wire that is over a limit. This puts them back, and keeps its exact savings."""
+    translation = Translation(definition, target, options)
+    if options.adapting or not translation.plan.moved:
+        return translation
+    translation.plan.moved.clear()
+    translation.plan.exceeded.clear()
+    unlimited = translation.dialect._replace(limits={})
+    return Translation(
+        definition, target._replace(dialect=unlimited, response_dialect=unlimited), options, translation.plan
+    )
+
+
+def _measured(translations: Sequence[Translation], measure: str, limit: Limit | None) -> tuple[Gauge, list[Diagnostic]]:
+    amounts = [_used(each.usage, measure) for each in translations]
+    target, bounds = translations[0].target, limit or Limit(per_request=measure != "depth")
+    if len(translations) > 1 and bounds.per_request:
+        events = budgets.verdict(measure, sum(amounts), bounds, "Sent as one request, the set")
+        return Gauge(measure, sum(amounts), limit), Wording(None, target).diagnostics(events)
+    found = []
+    for each, used in zip(translations, amounts, strict=True):
+        place = each.usage.deepest.site if measure == "depth" else ((), None)
+        found += Wording(each.definition, target).diagnostics(
+            budgets.verdict(measure, used, bounds, "The wire", *place)
+        )
+    most = max(amounts)
+    source = translations[amounts.index(most)].definition.name if most and len(translations) > 1 else None
+    return Gauge(measure, most, limit, source), found
+
+
+def _tells_of_size(event: Event) -> bool:
+    """Besides the gauges: a wire too large to write out, or what adapt gave up for a limit."""
+    return event[0] is TOO_LARGE or (event[0].topic == "limits" and bool(event[0].change))
+
+
+def _used(usage: Usage, measure: str) -> int:
+    return sum(cost.amount for cost in _costs(usage, measure)) if measure == "enum_characters" else usage.used(measure)
+
+
+def _costs(usage: Usage, measure: str) -> list[Cost]:
+    return usage.costs("characters" if measure == "enum_characters" else measure)
+
+
+def _lists(translation: Translation) -> Iterator[CostlyList]:
+    definition = translation.definition
+    for keyword, measures in _SAVINGS.items():
+        copies: dict[Path, list[tuple[Cost, ...]]] = {}
+        for costs in zip(*(_costs(translation.usage, measure) for measure in measures), strict=True):
+            node = costs[0].wire.node
+            written = "const" if keyword == "enum" and "const" in node.keywords else keyword
+            # Re-encodings make lists and bounds of their own, which no user can move.
+            if written in node.keywords:
+                copies.setdefault(node.origin(written), []).append(costs)
+        for pointer, uses in copies.items():
+            wires = [costs[0].wire for costs in uses]
+            used_at = [definition.path(at_use_site(*site)) for site in dict.fromkeys(wire.site for wire in wires)]
+            saves = {measure: sum(costs[index].amount for costs in uses) for index, measure in enumerate(measures)}
+            is_kept = keyword == "enum" and all(wire.node.keywords.get("x-enum") == "keep" for wire in wires)
+            yield CostlyList(definition, keyword, pointer, used_at, saves, is_kept)
+
+
+def _costliest_first(each: CostlyList) -> tuple[str, int]:
+    return each.keyword, -each.cost
