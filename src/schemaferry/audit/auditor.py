@@ -121,7 +121,7 @@ class Audit:
 
     @property
     def faulty(self) -> int:
-        """The answers that have a fault of their own. How a field relates to its evidence is none."""
+        """The answers that have a fault. Re-sorted keys are none, nor is how a field relates to its evidence."""
         return self._tally.faulty.answers
 
     @property
@@ -155,6 +155,11 @@ class Audit:
     def has_wire(self) -> bool:
         """False if compile refuses the source. Answers are then held to the source alone, and no order is expected."""
         return self._inspector.has_wire
+
+    @property
+    def field_names(self) -> frozenset[str]:
+        """The keys that the source or the wire declares at the root."""
+        return self._inspector.field_names
 
     @cached_property
     def _identity(self) -> tuple[object, ...]:

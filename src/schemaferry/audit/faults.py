@@ -4,6 +4,7 @@ prevented it."""
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from ..findings.errors import AnswerError, Violation
 from ..findings.paths import Json, Path, join_steps
@@ -35,8 +36,8 @@ TRUNCATED = Rule(
     "audit/truncated",
     "Answers that stop before their JSON is complete.",
     advice="Raise the limit on output tokens, or ask for less. The same request will be cut off again.",
-    meaning="The text ends early, or the provider says that it stopped at its token limit. The values are the fields "
-    "in which it ended.",
+    meaning="The text ends early, or the provider says that it stopped at its token limit. The path is the field in "
+    "which it ended. If answers end in different fields, the path is `$` and the values are those fields.",
 )
 REPETITION_LOOP = Rule(
     "audit/repetition-loop",
@@ -65,6 +66,7 @@ UNSENT = "unsent"
 _VALUE_WIDTH = 120
 _MESSAGE_WIDTH = 240
 _EXCERPT_WIDTH = 60
+_MOST_REMEMBERED = 256
 _KEYWORDS_ON_NAMES = ("additionalProperties", "unevaluatedProperties")
 
 
@@ -82,6 +84,9 @@ class Faults:
         self._root = translation.definition.parsed.root
         self._wire = translation.wire
         self._dialect = translation.dialect
+        # A fault that happens at all tends to happen at one place again and again.
+        self._field = lru_cache(_MOST_REMEMBERED)(self._find_field)
+        self._wires = lru_cache(_MOST_REMEMBERED)(self._find_wires)
 
     def of_broken(self, error: AnswerError, text: object) -> Observation:
         """For an answer that gave no value."""
@@ -94,7 +99,7 @@ class Faults:
             return Observation(Subject(REPETITION_LOOP.name, field), path, reason)
         if error.kind == "truncated":
             ending = f"the text ends with {brief(text.rstrip()[-_EXCERPT_WIDTH:], _VALUE_WIDTH)}"
-            return Observation(Subject(TRUNCATED.name, "$"), path, f"{ending if text else reason}, in {field}", field)
+            return Observation(Subject(TRUNCATED.name, "$"), path, ending if text else reason, field)
         return unreadable(f"{brief(text[:_VALUE_WIDTH], _EXCERPT_WIDTH)}: {reason}" if text.strip() else reason)
 
     def of_invalid(self, error: AnswerError, answer: Json) -> list[Observation]:
@@ -108,17 +113,21 @@ class Faults:
 
     def _of_violation(self, violation: Violation, trail: RecordingTrail) -> Observation:
         path, message, keyword, steps, value = violation
-        path = _cut(path, _MESSAGE_WIDTH)
         field, nodes = self._field(steps)
-        if keyword in ("enum", "const") or (keyword in ("anyOf", "oneOf") and _are_lists(nodes)):
-            subject = Subject(OUT_OF_VOCABULARY.name, field, "enum", self._enum_support(trail.on_wire(steps)))
+        is_union = keyword in ("anyOf", "oneOf")
+        if is_union and (tag := _unlisted_tag(nodes, value)) is not None:
+            at_tag = Violation(join_steps(path, [tag]), message, "enum", (*steps, tag), value[tag])
+            return self._of_violation(at_tag, trail)
+        path = _cut(path, _MESSAGE_WIDTH)
+        if keyword in ("enum", "const") or (is_union and _members(nodes)):
+            subject = Subject(OUT_OF_VOCABULARY.name, field, "enum", self._enum_support(trail.on_wire(steps), value))
             return Observation(subject, path, f"{brief(value, _VALUE_WIDTH)} is not a listed value", shown(value))
         subject = Subject(CONSTRAINT_VIOLATED.name, field, keyword, self._dialect.support(keyword))
         if keyword in _KEYWORDS_ON_NAMES and steps:
             return Observation(subject, path, f"the key {brief(steps[-1])} is not allowed", shown(steps[-1]))
         return Observation(subject, path, message)
 
-    def _field(self, steps: Path) -> tuple[str, list[Node]]:
+    def _find_field(self, steps: Path) -> tuple[str, list[Node]]:
         """The path with `*` for each index and each key that the model chose, and the schemas that apply there."""
         path, nodes = "$", list(alternatives([self._root]))
         for step in steps:
@@ -132,13 +141,19 @@ class Faults:
             nodes = list(alternatives(filter(None, children)))
         return path, nodes
 
-    def _enum_support(self, wire_steps: Path) -> str:
-        if not self._dialect.features.enforces_enum:
-            return "accepted"
+    def _find_wires(self, wire_steps: Path) -> list[Wire]:
         wires = list(self._wire.alternatives())
         for step in wire_steps:
             wires = [leaf for wire in wires if (child := _wire_child(wire, step)) for leaf in child.alternatives()]
-        is_sent = any(wire.members for wire in wires) and all(wire.members or wire.type != "string" for wire in wires)
+        return wires
+
+    def _enum_support(self, wire_steps: Path, value: Json) -> str:
+        if not self._dialect.features.enforces_enum:
+            return "accepted"
+        wires = self._wires(wire_steps)
+        # A condition in the source may allow less than the list that was sent.
+        is_excluded = any(wire.members and value not in (flat(wire.node).members or wire.members) for wire in wires)
+        is_sent = is_excluded and all(wire.members or wire.type != "string" for wire in wires)
         return self._dialect.support("enum") if is_sent else UNSENT
 
 
@@ -156,10 +171,25 @@ def alternatives(nodes: Iterable[Node]) -> Iterator[Node]:
                 pending.append(other)
 
 
-def _are_lists(nodes: list[Node]) -> bool:
-    """Whether a union is a list of values in another spelling."""
-    leaves = [node for node in nodes if not node.branches and node.types != {"null"}]
-    return bool(leaves) and all(node.members for node in leaves)
+def _leaves(nodes: Iterable[Node]) -> list[Node]:
+    return [node for node in nodes if not node.branches and node.types != {"null"}]
+
+
+def _members(nodes: Iterable[Node]) -> list[Json]:
+    """The values of a union that is a list of them in another spelling, and none for any other union."""
+    lists = [node.members or [] for node in _leaves(nodes)]
+    return [member for members in lists for member in members] if all(lists) else []
+
+
+def _unlisted_tag(nodes: list[Node], value: Json) -> str | None:
+    """The key by which the objects of a union are told apart, if its value names none of them."""
+    objects = [node.keywords.get("properties", {}) for node in _leaves(nodes)]
+    for key in value if isinstance(value, dict) else ():
+        if all(key in properties for properties in objects):
+            members = _members(alternatives(properties[key] for properties in objects))
+            if members and value[key] not in members:
+                return str(key)
+    return None
 
 
 def _names(node: Node, key: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 import os
+import re
 import sys
 import zlib
 from codecs import BOM_UTF8
@@ -19,18 +20,20 @@ from ..findings.errors import UsageError
 from ..schema.limits import MAX_ANSWER_BYTES
 
 STANDARD_INPUT = "-"
-LINE_SUFFIXES = (".jsonl", ".ndjson", ".log")
-SUFFIXES = (*LINE_SUFFIXES, ".json", ".txt")
+_ONE_ANSWER_SUFFIXES = (".json", ".txt")
+SUFFIXES = (".jsonl", ".ndjson", ".log", *_ONE_ANSWER_SUFFIXES)
 
 _BLOCK = 1 << 16
 _GZIP = b"\x1f\x8b"
 _TOO_LONG = f"it is over {MAX_ANSWER_BYTES >> 20} MiB, which is the limit"
+_ROTATION = re.compile(r"([.-][\d_.-]+)?(\.gz)?$")
+_FEWEST_SAMPLED, _MOST_SAMPLED = 3, 20
 
 
 class AnswerFile(NamedTuple):
     name: str
-    may_be_one_answer: bool
-    """Whether a single answer may be spread over its lines."""
+    is_read: bool = True
+    """False for a file of a folder whose name does not say that it holds answers."""
 
 
 class Batch(NamedTuple):
@@ -49,7 +52,7 @@ def answer_files(paths: Collection[str], skip: Collection[Path] = ()) -> Iterato
         if path != STANDARD_INPUT and os.path.isdir(path):
             yield from _in_folder(path, skip)
         else:
-            yield AnswerFile(path, _suffix(path) == ".json")
+            yield AnswerFile(path)
 
 
 def batches(file: AnswerFile) -> Iterator[Batch]:
@@ -57,7 +60,7 @@ def batches(file: AnswerFile) -> Iterator[Batch]:
     standard_input = file.name == STANDARD_INPUT
     with nullcontext(cast("BufferedReader", sys.stdin.buffer)) if standard_input else open(file.name, "rb") as raw:
         lines = _lines(gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw)
-        yield from _lines_or_whole(lines) if file.may_be_one_answer else lines
+        yield from _lines_or_whole(lines, is_named_as_one=_suffix(file.name) in _ONE_ANSWER_SUFFIXES)
 
 
 def _in_folder(folder: str, skip: Collection[Path]) -> Iterator[AnswerFile]:
@@ -70,12 +73,13 @@ def _in_folder(folder: str, skip: Collection[Path]) -> Iterator[AnswerFile]:
         for name in sorted(names):
             path = os.path.join(holder, name)
             is_skipped = name.startswith(".") or (name in skipped_names and Path(path).resolve() in skip)
-            if _suffix(name) in SUFFIXES and not is_skipped and os.path.isfile(path):
-                yield AnswerFile(path, _suffix(name) not in LINE_SUFFIXES)
+            if not is_skipped:
+                yield AnswerFile(path, _suffix(name) in SUFFIXES and os.path.isfile(path))
 
 
 def _suffix(name: str) -> str:
-    return os.path.splitext(name.lower().removesuffix(".gz"))[1]
+    """`.log` for `app.log.2.gz`."""
+    return os.path.splitext(_ROTATION.sub("", name.lower()))[1]
 
 
 def _lines(stream: BufferedIOBase) -> Iterator[Batch]:
@@ -102,15 +106,29 @@ def _one_line(number: int, text: bytearray) -> Batch:
     return Batch(number, [bytes(text).removeprefix(BOM_UTF8)])
 
 
-def _lines_or_whole(lines: Iterator[Batch]) -> Iterator[Batch]:
-    """Many tools name JSON Lines `.json`. A file whose first line is whole JSON is taken for that."""
-    start = next((batch for batch in lines if batch.damage or any(map(bytes.strip, batch.texts))), None)
-    if start is None:
+def _lines_or_whole(lines: Iterator[Batch], *, is_named_as_one: bool) -> Iterator[Batch]:
+    """One answer may be spread over a file, and many tools name JSON Lines `.json`. The first lines tell which."""
+    held: list[Batch] = []
+    sample: list[bytes] = []
+    for batch in lines:
+        texts = list(filter(bytes.strip, batch.texts))
+        if texts or batch.damage:
+            held.append(batch)
+            sample += texts
+        if batch.damage or (len(sample) >= _FEWEST_SAMPLED and sum(map(len, sample)) >= _BLOCK):
+            break
+    if not held and is_named_as_one:
         yield Batch(1, [], "the file is empty")
-    elif start.damage or _is_json(next(filter(bytes.strip, start.texts))):
-        yield from chain([start], lines)
+    elif sample and (is_named_as_one or sample[0].strip() in (b"{", b"[")) and not _are_json_lines(sample):
+        yield _whole(chain(held, lines))
     else:
-        yield _whole(chain([start], lines))
+        yield from chain(held, lines)
+
+
+def _are_json_lines(texts: list[bytes]) -> bool:
+    """The first line may be damaged. The lines of one answer are indented, or end in commas."""
+    whole = (text.startswith((b"{", b'"')) and _is_json(text) for text in texts[:_MOST_SAMPLED])
+    return _is_json(texts[0]) or 2 * sum(whole) > min(len(texts), _MOST_SAMPLED)
 
 
 def _whole(lines: Iterator[Batch]) -> Batch:

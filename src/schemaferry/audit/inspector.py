@@ -23,6 +23,7 @@ from .tally import Observation
 
 _QUICK = Trail()
 _PROVIDER_ERROR = frozenset({"error", "type", "request_id"})
+_SIGNS_OF_A_RESPONSE = frozenset({"usage", "usageMetadata", "usage_metadata", "stop_reason", "stopReason", "object"})
 
 
 class Recipe(NamedTuple):
@@ -52,7 +53,7 @@ class Inspector:
         self._order = None if habit == "unknown" else KeyOrder(wire, habit)
         self._anchors = anchors_of(root, wire, habit)
         declared = {name for node in alternatives([root]) for name in node.keywords.get("properties", ())}
-        self._declared = frozenset(declared.union(*(leaf.properties or () for leaf in wire.alternatives())))
+        self.field_names = frozenset(declared.union(*(leaf.properties or () for leaf in wire.alternatives())))
         self._is_a_string = wire.type != "object" and possible_types(root) - {"null"} == {"string"}
 
     def inspect(self, answer: Any) -> list[list[Observation]]:
@@ -63,7 +64,7 @@ class Inspector:
                 answer = self._decoder.parse(answer)
             except AnswerError as error:
                 return [[self._faults.of_broken(error, answer)]]
-        if type(answer) is not dict or not self._declared.issuperset(answer):
+        if type(answer) is not dict or not self.field_names.issuperset(answer):
             if reply := self._reply_in(answer):
                 return self._inspect_reply(reply)
             if self._is_provider_error(answer):
@@ -71,15 +72,17 @@ class Inspector:
         return [self._inspect_value(answer, is_raw)]
 
     def _reply_in(self, answer: Any) -> Reply | None:
-        """An answer may have a field called `candidates` or `steps` too, but no model's text is in it."""
-        if (reply := reply_of(answer)) is None:
-            return None
-        is_evident = reply.text or reply.calls or reply.ending != "complete" or not isinstance(answer, dict)
-        return reply if is_evident or self._declared.isdisjoint(answer) else None
+        """An answer may have a field called `status`, `content` or `candidates` too."""
+        reply = reply_of(answer)
+        if reply is None or not isinstance(answer, dict) or (self.field_names and self.field_names.isdisjoint(answer)):
+            return reply
+        undeclared = {key: member for key, member in answer.items() if key not in self.field_names}
+        is_evident = (reply.text or reply.calls or reply.ending == "refused") and reply_of(undeclared)
+        return reply if is_evident or not _SIGNS_OF_A_RESPONSE.isdisjoint(undeclared) else None
 
     def _is_provider_error(self, answer: Any) -> bool:
         has_error = isinstance(answer, dict) and isinstance(answer.get("error"), dict)
-        return has_error and "error" not in self._declared and _PROVIDER_ERROR.issuperset(answer)
+        return has_error and "error" not in self.field_names and _PROVIDER_ERROR.issuperset(answer)
 
     def _inspect_reply(self, reply: Reply) -> list[list[Observation]]:
         calls = [call for call in reply.calls if call.name == self._tool]
@@ -115,7 +118,7 @@ class Inspector:
             is_valid = False
         if not is_valid:
             try:
-                value = self._decoder.from_value(answer)
+                value = self._decoder.from_parsed(answer) if is_raw else self._decoder.from_value(answer)
             except AnswerError as error:
                 if _is_broken(error):
                     return [self._faults.of_broken(error, None)]

@@ -126,7 +126,7 @@ class KeyOrder:
         if is_stored and any(verdict.size >= _FEWEST_SORTED_KEYS for _, _, verdict in found):
             path, _, verdict = next(iter(diverged))
             basis = _BY_LENGTH if _BY_LENGTH in sortings else _ALPHABETICAL
-            return [Observation(Subject(KEYS_RESORTED.name, "$", basis=basis), path, verdict.complaint)]
+            return [Observation(Subject(KEYS_RESORTED.name, "$", basis=basis), path, verdict.complaint, is_fault=False)]
         return [
             Observation(Subject(ORDER_DIVERGED.name, path, basis=", ".join(layout.order)), path, verdict.complaint)
             for path, layout, verdict in diverged

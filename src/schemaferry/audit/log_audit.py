@@ -17,7 +17,7 @@ from ..schema.values import brief
 from .auditor import Audit, AuditFinding
 from .faults import shown
 from .files import SUFFIXES, AnswerFile, batches
-from .records import MISSING, Selection
+from .records import MISSING, Selection, field_with_answer
 from .tally import Place
 from .times import seconds_of
 
@@ -40,6 +40,10 @@ class LogResult(NamedTuple):
     """By `--where`, `--since` or `--until`."""
     untimed: int
     """Records whose time is missing or unreadable."""
+    unread_files: int
+    """Files of a folder whose names do not say that they hold answers."""
+    advice: str | None
+    """What to do if the first answer suggests that the input was misread."""
     max_rate: float
 
     @property
@@ -58,14 +62,19 @@ class LogAudit:
         self.lines = 0
         self.left_out = 0
         self.untimed = 0
+        self.unread_files = 0
+        self._first_answer: Json = MISSING
         self._groups: dict[str | None, Audit] = {}
-        self._lacked_field = self._found_field = self._found_time = False
+        self._lacked_field = self._found_time = False
         self._bad_time: Json = MISSING
 
     def read(self, files: Iterable[AnswerFile], progress: Callable[[str, int], None] = lambda *_: None) -> None:
         """Raises `UsageError` if the files hold nothing to audit, since that must not pass for a clean result."""
         take = self._take_record if self.selection.reads_records else self._take_answer
         for file in files:
+            if not file.is_read:
+                self.unread_files += 1
+                continue
             for first_line, texts, damage in batches(file):
                 for line, text in enumerate(texts, first_line):
                     if text and not text.isspace():
@@ -86,7 +95,18 @@ class LogAudit:
                 findings = [each._replace(rate=each.count / total.answers) for each in findings]
             groups.append(Group(name, self._groups[name], findings))
         group_by = self.selection.group.name if self.selection.group else None
-        return LogResult(total, groups, group_by, self.left_out, self.untimed, max_rate)
+        return LogResult(
+            total, groups, group_by, self.left_out, self.untimed, self.unread_files, self._advice(), max_rate
+        )
+
+    def _advice(self) -> str | None:
+        answer, names = self._first_answer, self.template.field_names
+        if isinstance(answer, list) and names:
+            return "The first answer is a list. If it is a list of answers, write one on each line: `jq -c '.[]'`."
+        if field := field_with_answer(answer, names):
+            field = f"{self.selection.answer.name}.{field}" if self.selection.answer else field
+            return f"The first answer looks like a log record. If it is, pass `--field {shown(field)}`."
+        return None
 
     def _total(self) -> Audit:
         return reduce(Audit.merge, self._groups.values(), self.template.fresh())
@@ -97,8 +117,10 @@ class LogAudit:
             answer = parse_json(text)
         except ValueError:
             self._take_damaged(text, place)
-        else:
-            audit.add_at(answer, None, place)
+            return
+        if self._first_answer is MISSING:
+            self._first_answer = answer
+        audit.add_at(answer, None, place)
 
     def _take_record(self, text: bytes, place: Place) -> None:
         selection = self.selection
@@ -120,9 +142,10 @@ class LogAudit:
         if selection.answer and (answer is MISSING or answer is None):
             self._lacked_field = True
             audit.add_unreadable(f"the record has no value in `{selection.answer.name}`", seconds, place=place)
-        else:
-            self._found_field = True
-            audit.add_at(answer, seconds, place)
+            return
+        if self._first_answer is MISSING:
+            self._first_answer = answer
+        audit.add_at(answer, seconds, place)
 
     def _take_damaged(self, text: bytes, place: Place) -> Json:
         """Counts a line that is not strict JSON, unless it still gives a record. Otherwise returns `MISSING`."""
@@ -170,8 +193,10 @@ class LogAudit:
         if selection.time and self.untimed and not self._found_time:
             found = "" if self._bad_time is MISSING else f" It holds {brief(self._bad_time)}."
             raise UsageError(f"No record has a time in `{selection.time.name}`, as ISO 8601 or an epoch number.{found}")
-        if selection.answer and self._lacked_field and not self._found_field:
+        if selection.answer and self._lacked_field and self._first_answer is MISSING:
             raise UsageError(f"No record has a value in `{selection.answer.name}`.")
+        if selection.group and self._groups.keys() - {_BAD_LINES} == {_NO_GROUP}:
+            raise UsageError(f"No record has the field `{selection.group.name}` to group by.")
         if not total.answers:
             cause = "holds a call of the tool" if total.passed_over else "passes --where, --since and --until"
             raise UsageError(f"There are no answers to audit: none of the {self.lines:,} records {cause}.")

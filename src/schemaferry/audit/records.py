@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterable
 from math import inf
 
+from ..answers.responses import reply_of
 from ..findings.errors import UsageError
 from ..findings.paths import Json
+from ..schema.json_input import parse_json
 from ..schema.values import compact
-from .times import end_of, seconds_of
+from .times import bound_of
 
 MISSING: Json = object()
 
@@ -56,8 +58,8 @@ class Selection:
         )
         self.conditions = _conditions(where)
         self.has_window = since is not None or until is not None
-        self.since = -inf if since is None else seconds_of(since)
-        self.until = inf if until is None else end_of(until)
+        self.since = -inf if since is None else bound_of(since)
+        self.until = inf if until is None else bound_of(until, is_end=True)
         if self.has_window and self.time is None:
             raise UsageError("--since and --until need --time-field, to know the time of an answer.")
         if self.since > self.until:
@@ -69,6 +71,26 @@ class Selection:
 
     def matches(self, record: Json) -> bool:
         return all(field.text_of(record) in wanted for field, wanted in self.conditions)
+
+
+def field_with_answer(record: Json, names: frozenset[str]) -> str | None:
+    """For a log record that was taken for an answer, where the answer is. `names` are the answer's own keys."""
+    if not isinstance(record, dict) or reply_of(record):
+        return None
+    own = len(names.intersection(record))
+    pending = [(key, member) for key, member in record.items() if key not in names]
+    for field, written in pending:
+        try:
+            member = parse_json(written) if isinstance(written, str) else written
+        except ValueError:
+            continue
+        if isinstance(member, dict):
+            reply = reply_of(member)
+            if (reply and (reply.text or reply.calls)) or len(names.intersection(member)) > own:
+                return str(field)
+            if member is written:
+                pending += ((f"{field}.{key}", inner) for key, inner in member.items())
+    return None
 
 
 def _conditions(where: Iterable[str]) -> list[tuple[RecordField, set[str]]]:

@@ -29,7 +29,7 @@ _CAUSES = {
     "accepted": "{target} takes `{keyword}`, but does not enforce it.",
     "unknown": "Whether {target} enforces `{keyword}` is not known.",
     "rejected": "It does not reach {target}, so nothing enforces it.",
-    faults.UNSENT: "The list is not on the wire as an `enum`, so nothing enforces it.",
+    faults.UNSENT: "This list is not on the wire as an `enum`, so nothing enforces it.",
 }
 
 
@@ -108,10 +108,12 @@ def days_of(count: Count) -> dict[date, int]:
 def _finding(subject: Subject, sightings: Sightings, facts: Mapping[str, str], answers: int) -> AuditFinding:
     rule, count, values = RULES[subject.code], sightings.count, sightings.values
     unlisted = sightings.occurrences - sum(values.values()) if values else 0
-    is_one_field = rule is faults.TRUNCATED and len(values) == 1
+    path = subject.path
+    if rule is faults.TRUNCATED and len(values) == 1:
+        path, values = next(iter(values)), {}
     return AuditFinding(
         code=subject.code,
-        path=next(iter(values)) if is_one_field else subject.path,
+        path=path,
         count=count.answers,
         rate=count.answers / answers,
         first=time_of(count.first),

@@ -43,7 +43,7 @@ class Observation(NamedTuple):
     message: str
     value: str | None = None
     is_fault: bool = True
-    """False for what is a finding only if many answers show it."""
+    """False for what is not the model's doing, or is a finding only if many answers show it."""
 
 
 Place: TypeAlias = tuple[str, int]

@@ -29,10 +29,13 @@ def seconds_of(time: object) -> float:
     raise UsageError(f"{brief(time)} is no time. Give ISO 8601, such as 2026-07-01T09:30:00Z, or an epoch number.")
 
 
-def end_of(text: str) -> float:
-    """The last instant that a text names. A date alone names its whole day."""
+def bound_of(text: str, *, is_end: bool = False) -> float:
+    """The first or the last instant that `--since` or `--until` names. A date alone names its whole day."""
+    text = text.strip()
+    if text.isdecimal() and len(text) < _COMPACT_DATE:
+        raise UsageError(f"{text} would be read as seconds since 1970. Give a date, such as 2026-07-01.")
     try:
-        return seconds_of(date.fromisoformat(text.strip())) + DAY - 1e-6
+        return seconds_of(date.fromisoformat(text)) + (DAY - 1e-6 if is_end else 0)
     except ValueError:
         return seconds_of(text)
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ..audit.log_audit import LogResult
 
 _SELECTORS = ("field", "time_field", "group_by", "where", "since", "until")
+_WIRE_OPTIONS = {"adapt": "adapting", "order": "order", "order_hints": "order_hints", "unroll": "unroll"}
 
 
 def _rate(text: str) -> float:
@@ -76,8 +77,8 @@ def command(session: Session, source: str, answers: tuple[str, ...]) -> int:
     inputs = [source, session.get("manifest") or source]
     out = _report_file(session, [*inputs, *answers])
     definition, target = session.load_one(source), session.target()
-    adapting, order, order_hints, unroll, _ = _wire_options(session, definition, target)
-    wire: dict[str, Any] = {"adapt": adapting, "order": order, "order_hints": order_hints, "unroll": unroll}
+    chosen = _wire_options(session, definition, target)
+    wire: dict[str, Any] = {flag: getattr(chosen, field) for flag, field in _WIRE_OPTIONS.items()}
     log = LogAudit(Audit(definition, target, assert_formats=session.get("assert_formats", False), **wire), selection)
     with _Progress() as progress:
         log.read(answer_files(answers, {Path(path).resolve() for path in (*inputs, out or source)}), progress.show)
@@ -89,7 +90,7 @@ def command(session: Session, source: str, answers: tuple[str, ...]) -> int:
 def _ignored(session: Session) -> set[str]:
     from ..audit.results import RULES
 
-    codes = {code if "/" in code else f"audit/{code}" for code in session.names("ignore")}
+    codes = {code if "/" in code else f"audit/{code}" for code in session.codes("ignore")}
     # The config's list is shared with other commands.
     if "ignore" in session.flags and (unknown := sorted(codes - RULES.keys())):
         raise UsageError(f"audit has no code `{unknown[0]}`. Its codes are {', '.join(RULES)}.")
@@ -113,8 +114,7 @@ def _wire_options(session: Session, definition: Definition, target: Target) -> O
     from .manifest import read_manifest, require_matching
 
     manifest = Path(session.get("manifest"))
-    fields = {"adapt": "adapting", "order": "order", "order_hints": "order_hints", "unroll": "unroll"}
-    given = {field: session.flags[flag] for flag, field in fields.items() if flag in session.flags}
+    given = {field: session.flags[flag] for flag, field in _WIRE_OPTIONS.items() if flag in session.flags}
     chosen = read_manifest(manifest).options._replace(**given)
     require_matching(manifest, CompileResult(Translation(definition, target, chosen), allow_lossy=True))
     return chosen

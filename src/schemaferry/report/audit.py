@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from ..audit.auditor import Audit
+from ..audit.files import SUFFIXES
 from ..audit.log_audit import Group, LogResult
 from ..audit.results import AuditExample, AuditFinding
 from ..audit.times import iso
@@ -28,6 +29,7 @@ def audit_json(result: LogResult) -> dict[str, Json]:
         **_counts_json(total),
         "leftOut": result.left_out,
         "untimed": result.untimed,
+        "unreadFiles": result.unread_files,
         "notes": notes(result),
         **({"groupBy": result.group_by, "groups": groups} if is_grouped else {}),
         "findings": [
@@ -62,14 +64,17 @@ def verdict(result: LogResult) -> str:
 
 
 def notes(result: LogResult) -> list[str]:
-    """What was not looked at, and why."""
+    """What was not looked at, or may have been misread."""
     total = result.total
     counts = (
         (result.left_out, "record", "Left out by --where, --since or --until"),
         (result.untimed, "record", "Without a readable time"),
+        (result.unread_files, "file", f"Not read, since in a folder only {', '.join(SUFFIXES)} files are"),
         (total.passed_over, "response", f"Passed over, since no answer to `{total.definition.name}` is in them"),
     )
     found = [f"{reason}: {amount(count, noun)}." for count, noun, reason in counts if count]
+    if result.advice:
+        found.append(result.advice)
     if not total.has_wire:
         found.append(
             f"compile refuses this source for {total.target.name}, so the answers are held to the source alone. "
