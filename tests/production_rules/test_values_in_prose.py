@@ -41,6 +41,7 @@ def test_a_closed_list_is_found(name, text, values):
         "Can be absolute or relative.",
         "Must be short, clear and polite.",
         "This may be logged or displayed.",
+        "It may be useful for display or for sorting.",
         "The location (city, state, country).",
         "Either 'YYYY-MM-DD' or 'YYYY-MM'.",
         "Exactly one of `url` or `service` must be specified.",

@@ -26,7 +26,7 @@ _ENDS = r"\s*+(?:[.;)\]}]|\Z)|[ \t\r]*\n"
 _IS_OPEN = r"(?i)\b(?:e\.?g\b|ex\b|examples?|such as|like|for instance|includ\w+|typical\w*|usually|common\w*)"
 _TRAILS_OFF = r"(?i)[\s,]*(?:\.\.\.|…|etc\b|(?:or|and) (?:an?|any|the|other|others|more|so on|similar)\b)"
 _NO_VALUE = (
-    r"(?i)(?:an?|the|any|its|this|that|in|not|between|with|from|when|if|which|etc|other\s\w+|e\.g)\b(?-i:(?<!^A)).*"
+    r"(?i)(?:an?|the|any|its|this|that|in|for|to|not|between|with|from|when|if|which|defaults|etc|other\s\w+|e\.g)\b(?-i:(?<!^A)).*"
     r"|(?:absolute|relative|positive(?= )|empty|omitted|unset|string|number|integer|array|object|url|path|id)\b.*"
 )
 _PLACEHOLDER = r"[<>{}\[\]]|YYYY|://|\w=\w"
@@ -104,8 +104,10 @@ def _is_closed_list(start: re.Match[str], values: list[tuple[str, bool]], end: i
     has_alternatives = bool(re.search(r"\sor\s|\|", written))
     if start["suggested"]:
         # "Should be short, clear and polite" and "may be logged or displayed" name no values.
-        is_prose = " and " in written or (
-            len(values) == 2 and all(value.endswith("ed") for value, _ in values) and not is_choice
+        is_prose = (
+            " and " in written
+            or values[-1][1]
+            or (len(values) == 2 and all(value.endswith("ed") for value, _ in values) and not is_choice)
         )
         return is_quoted or (is_whole and is_terse and not is_prose)
     if is_quoted:

@@ -44,19 +44,21 @@ _RELIES = (
 _POINTS_INTO = r"(?:\b(?:in|of|on|per|across|against)(?: (?:the|their|each|all)(?: \S+)?)?|\b\d[.:)]|^\s*[-*]) \W?$"
 _DECIDES_THIS = r"\W? (?:decides|determines|drives|sets|gives) (?:it|this)\b"
 _UNLESS_A_CUE_FOLLOWS = r"\b(?![^:]*\b(?:(?<!even )if|when|unless|based on|use|from)\b)[^:]*$"
-_AS_AN_ASIDE = rf"\b(?:see|either|both|one of|also|together with|used with|along with){_UNLESS_A_CUE_FOLLOWS}"
+_AS_AN_ASIDE = rf"\b(?:see|either|both|one of|also|along with){_UNLESS_A_CUE_FOLLOWS}"
 _DISMISSED_BEFORE = (
     r"\b(?:instead|unlike|except|exclud\w+|opposed to|(?:rather|other) than|regardless|see also|so (?:that|the)"
     r"|preferred to|different from|alias|for example|independent\w*|do not|don't|doesn't|never|cannot|can't"
     r"|(?:used|needed|required) (?:\w+ )?(?:by|for|to|in|as)|feeds?|drives?|determines|decides|informs?|supports"
     r"|(?:that|to) support|supporting|justif\w+|overrides?|forces|enables|affects|before \w+ing|basis (?:of|for)"
+    r"|(?:used|together|conjunction) with|(?:copied|written|sent|saved|added|merged|passed) (?:in)?to"
     r"|precedence|leads? to|leading to|belongs? (?:in|to|under)|go(?:es)? (?:in|under)|(?:can|may|will) (?!be|only)\w+)"
     rf"{_UNLESS_A_CUE_FOLLOWS}|\b(?:not|even if) (?:\w+ ){{0,3}}\W?$|\bdeprecated\b"
 )
 # "If true, `path` is made absolute" says what this field does to the other.
 _AS_AN_EFFECT = (
     r"^\W*(?:if|when) (?:(?:this|it)(?: \w+)? is |this )?(?:not )?(?:set to )?\W?"
-    r"(?:set|true|false|omitted|unset|empty|enabled|disabled|present|specified|provided|given)\b(?!.*\b(?:from|based on)\b)"
+    r"(?:set|true|false|omitted|unset|empty|enabled|disabled|present|specified|provided|given)\b"
+    r"(?!.*\b(?:from|based on|use|take|read|fall back|look|defaults?)\b)"
 )
 _CONTINUES_A_NOUN = (
     r" (?!(?:in|of|on|for|to|and|or|that|which|with|you|above|below|only|\w+ed|found|given|is|are|has|have"
@@ -153,7 +155,7 @@ class Siblings:
     def _is_meant(self, found: _Occurrence, owner: str) -> bool:
         # One value that speaks of a list is most likely a judgement on it, so that needs the least proof.
         is_list = found.name in self._lists and owner not in self._lists
-        if not is_list and (found.follows(_AS_AN_ASIDE) or found.follows(_AS_AN_EFFECT)):
+        if found.follows(_AS_AN_EFFECT) or (not is_list and found.follows(_AS_AN_ASIDE)):
             return False
         if found.precedes(_DECIDES_THIS):
             return True
@@ -161,7 +163,9 @@ class Siblings:
             # More likely a value that is spelled like the field.
             return len(found.words) > 1 and found.follows(_RELIES)
         if found.is_code:
-            is_central = found.is_in_first_sentence or (found.is_called_a_field and not found.follows(r"^The $"))
+            is_among_values = found.written != found.name and found.follows(r"(?:,|\bor) $")
+            is_central = found.is_in_first_sentence and not is_among_values
+            is_central |= found.is_called_a_field and not found.follows(r"^The $")
             return is_list or is_central or found.follows(_RELIES) or found.follows(_POINTS_INTO)
         if found.is_quoted:
             return is_list or found.is_called_a_field or found.follows(_RELIES)
