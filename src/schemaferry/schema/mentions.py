@@ -33,13 +33,15 @@ _DERIVES = (
 )
 _RELIES_DIRECTLY = (
     r"\b(?:from|use|using|given|read|look(?:ing)? at|consult|consider(?:ing)?|check|if|when|unless|agrees? with"
-    rf"|match(?:es|ing)?|same as|plus|minus|times|by|reflects?|(?:fall\w* back|rel(?:y|ies|ying)) (?:on|to)) {_DETERMINERS}"
+    r"|match(?:es|ing)?|same as|plus|minus|times|by|reflects?|(?:fall\w* back|rel(?:y|ies|ying)) (?:on|to))"
+    rf" {_DETERMINERS}"
 )
 _RELIES = (
     r"\b(?:based on|according to|depend\w*|from|(?<!\()(?<!, )us(?:e|ing)|given the|read|look|consult|consider\w*"
     r"|check|if|when|unless|(?:consistent|agrees?) with|match\w*|same as|equals?|than|(?:sum|total|count|number) of"
     r"|average of|summar\w+|plus|minus|times|latest|most recent|priority|prefer|then|otherwise|else|fall back"
-    r"|reflect\w*|(?:named|given|set|specified|referred to) (?:by|in))\b(?:[^\w,(]+\w+){0,4}\W*$"
+    r"|reflect\w*|relative to|defaults? to|(?:named|given|set|specified|referred to) (?:by|in))"
+    r"\b(?:[^\w,(]+\w+){0,4}\W*$"
 )
 _POINTS_INTO = r"(?:\b(?:in|of|on|per|across|against)(?: (?:the|their|each|all)(?: \S+)?)?|\b\d[.:)]|^\s*[-*]) \W?$"
 _DECIDES_THIS = r"\W? (?:decides|determines|drives|sets|gives) (?:it|this)\b"
@@ -47,12 +49,16 @@ _UNLESS_A_CUE_FOLLOWS = r"\b(?![^:]*\b(?:(?<!even )if|when|unless|based on|use|f
 _AS_AN_ASIDE = rf"\b(?:see|either|both|one of|also|along with){_UNLESS_A_CUE_FOLLOWS}"
 _DISMISSED_BEFORE = (
     r"\b(?:instead|unlike|except|exclud\w+|opposed to|(?:rather|other) than|regardless|see also|so (?:that|the)"
-    r"|preferred to|different from|alias|for example|independent\w*|do not|don't|doesn't|never|cannot|can't"
+    r"|preferred to|alias|for example|do not|don't|doesn't|never|cannot|can't"
     r"|(?:used|needed|required) (?:\w+ )?(?:by|for|to|in|as)|feeds?|drives?|determines|decides|informs?|supports"
     r"|(?:that|to) support|supporting|justif\w+|overrides?|forces|enables|affects|before \w+ing|basis (?:of|for)"
-    r"|(?:used|together|conjunction) with|(?:copied|written|sent|saved|added|merged|passed) (?:in)?to"
+    r"|(?:used|together|conjunction) with|(?:copied|written|sent|saved|added|merged|passed)(?: \w+)? (?:in)?to"
+    r"|similar to|(?:defines|controls|specifies|says) how|you want"
     r"|precedence|leads? to|leading to|belongs? (?:in|to|under)|go(?:es)? (?:in|under)|(?:can|may|will) (?!be|only)\w+)"
-    rf"{_UNLESS_A_CUE_FOLLOWS}|\b(?:not|even if) (?:\w+ ){{0,3}}\W?$|\bdeprecated\b"
+    rf"{_UNLESS_A_CUE_FOLLOWS}|\b(?:not|even if) (?:\w+ ){{0,3}}\W?$"
+    r"|\b(?:independent\w*|different|distinct|apart|separate) (?:from|of|than) (?:\w+ )?\W?$"
+    r"|\b(?:as if|equivalent to|need not|mutually exclusive|this(?: field)? or)\b"
+    r"|^(?:specifies|sets|holds|contains) the values? of\b"
 )
 # "If true, `path` is made absolute" says what this field does to the other.
 _AS_AN_EFFECT = (
@@ -66,8 +72,9 @@ _CONTINUES_A_NOUN = (
 )
 _DISMISSED_AFTER = (
     r"[^,:]*\b(?:instead|(?:is|are|be) (?:\w+ )?(?:derived|computed|based|chosen|decided) (?:from|on) (?:this|it|these)"
-    r"|(?:depends|relies) on (?:this|it|these))\b"
-    r"|\W?(?: field| property| parameter)?(?: and \S+)? (?:(?:must|may|should|will|can) ?(?:not )?be|(?:is|are) ignored)\b"
+    r"|(?:depends|relies) on (?:this|it|these))\b|\W? for (?:a |an )?more\b"
+    r"|\W?(?: field| property| parameter)?(?: and \S+)?"
+    r" (?:(?:must|may|should|will|can) ?(?:not )?be|(?:is|are) ignored|has no effect)\b"
 )
 
 
@@ -98,6 +105,13 @@ class _Occurrence(NamedTuple):
     @property
     def is_called_a_field(self) -> bool:
         return bool(re.match(_NAMES_A_FIELD, self.after[self.is_quoted :], re.I))
+
+    @property
+    def is_central(self) -> bool:
+        """In the sentence that defines the field, or called a field; but not as its subject or among values."""
+        is_among_values = self.written != self.name and self.follows(r"(?:,|\bor) $")
+        is_subject = bool(self.after) and self.before in ("", "The ")
+        return (self.is_in_first_sentence or self.is_called_a_field) and not (is_subject or is_among_values)
 
     @property
     def is_dismissed(self) -> bool:
@@ -140,7 +154,8 @@ class Siblings:
     def relied_on(self, text: str, owner: str, *, is_inner: bool) -> Iterator[Mention]:
         """The fields that `text` needs. It describes the field `owner` or, if `is_inner`, a field within that."""
         own_words = set(words_of(owner))
-        for found in self._occurrences(text):
+        # A deprecated field names the one that replaces it.
+        for found in () if "deprecated" in text.lower() else self._occurrences(text):
             if set(found.words) == own_words:
                 continue
             if is_inner and not found.is_code:
@@ -154,8 +169,11 @@ class Siblings:
 
     def _is_meant(self, found: _Occurrence, owner: str) -> bool:
         # One value that speaks of a list is most likely a judgement on it, so that needs the least proof.
-        is_list = found.name in self._lists and owner not in self._lists
-        if found.follows(_AS_AN_EFFECT) or (not is_list and found.follows(_AS_AN_ASIDE)):
+        own_words = set(words_of(owner))
+        is_variant = own_words.issubset(found.words)
+        is_list = found.name in self._lists and owner not in self._lists and not is_variant
+        is_effect = re.search(_AS_AN_EFFECT, found.before.replace(f" {owner} ", " this "), re.I)
+        if is_effect or (not is_list and found.follows(_AS_AN_ASIDE)):
             return False
         if found.precedes(_DECIDES_THIS):
             return True
@@ -163,10 +181,9 @@ class Siblings:
             # More likely a value that is spelled like the field.
             return len(found.words) > 1 and found.follows(_RELIES)
         if found.is_code:
-            is_among_values = found.written != found.name and found.follows(r"(?:,|\bor) $")
-            is_central = found.is_in_first_sentence and not is_among_values
-            is_central |= found.is_called_a_field and not found.follows(r"^The $")
-            return is_list or is_central or found.follows(_RELIES) or found.follows(_POINTS_INTO)
+            if found.written != found.name and own_words.issuperset(found.words):
+                return found.follows(_RELIES)
+            return is_list or found.is_central or found.follows(_RELIES) or found.follows(_POINTS_INTO)
         if found.is_quoted:
             return is_list or found.is_called_a_field or found.follows(_RELIES)
         if len(found.words) > 1:

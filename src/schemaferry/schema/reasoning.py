@@ -34,6 +34,7 @@ def reasoning_for(node: Node, answers: _Fields, reasons: _Fields) -> dict[str, s
         name: reason
         for name, own in words.items()
         if own and (reason := by_subject.get(own) or (_is_answer(own) and own[:-1] and by_subject.get(own[:-1])))
+        if _is_answer(own) or not _DELIBERATION.isdisjoint(words_of(reason)) or any(map(_is_verdict, answers[name]))
     }
     taken = set(paired.values())
     general = next((name for name in order if name in subjects and name not in taken and _is_general(name)), None)
@@ -66,6 +67,10 @@ def _is_answer(words: _Words) -> bool:
 
 def _is_question(words: _Words, forms: Sequence[Node]) -> bool:
     return words[:1] in (("is",), ("should",)) and any(map(_is_choice, forms))
+
+
+def _is_verdict(node: Node) -> bool:
+    return _is_choice(node) or node.types - {"null"} in ({"integer"}, {"number", "integer"})
 
 
 def _is_choice(node: Node) -> bool:
