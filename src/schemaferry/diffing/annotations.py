@@ -5,9 +5,8 @@ from __future__ import annotations
 from ..findings.paths import Json
 from ..schema.keywords import DEFINITIONS, IDENTIFIERS, UNKNOWN
 from ..schema.values import identity
-from .extents import ANYTHING
 from .likeness import ASSERTIONS
-from .pairs import Effect, Finding, Pair, Spot, Steps
+from .pairs import UNSETTLED, Effect, Finding, Pair, Spot, Steps
 from .wording import edited
 
 _OWN_CODES = {keyword: f"{keyword}-changed" for keyword in ("description", "title", "default", "examples", "format")}
@@ -25,7 +24,7 @@ def annotation_changes(pair: Pair) -> Steps:
         message = f"{edited(keyword, values)} The schema's draft does not define it, so it is presumed to constrain."
         effect = Effect("after" in values, "before" in values)
         path, spot = (*pair.path, keyword), Spot((*holder, keyword), in_old)
-        yield Finding("unknown-keyword-changed", message, path, spot, effect, values, (ANYTHING, ANYTHING))
+        yield Finding("unknown-keyword-changed", message, path, spot, effect, values, UNSETTLED)
 
 
 def differences(

@@ -36,11 +36,11 @@ def _are_comparable(items: Pair) -> bool:
 
 def _position_finding(item: Pair, effect: Effect, index: int, is_added: bool) -> Finding:
     verb, spot = ("added", Spot(item.new.path)) if is_added else ("removed", Spot(item.old.path, in_old=True))
-    return Finding(f"tuple-item-{verb}", f"Position {index} of the tuple was {verb}.", item.path, spot, effect, {})
+    values = {"after" if is_added else "before": spot}
+    return Finding(f"tuple-item-{verb}", f"Position {index} of the tuple was {verb}.", item.path, spot, effect, values)
 
 
 def _items(pair: Pair, effect: Effect) -> Finding:
     which = "Items after the tuple's positions" if pair.has(("prefixItems",)) else "Items"
-    if effect.narrows:
-        return pair.finding("array-items-added", "items", f"{which} are now restricted.", effect)
-    return pair.finding("array-items-removed", "items", f"{which} are restricted less, or not at all.", effect)
+    verb, outcome = ("added", "now restricted") if effect.narrows else ("removed", "restricted less, or not at all")
+    return pair.finding(f"array-items-{verb}", "items", f"{which} are {outcome}.", effect, pair.written("items"))

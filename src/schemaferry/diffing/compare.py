@@ -103,7 +103,8 @@ def _renaming(versions: Versions) -> Change:
 def _unpaired(definitions: dict[str, Definition], classification: Classification, verb: str) -> Iterator[Change]:
     for name, each in definitions.items():
         message, position = f"The {_NOUNS[each.kind]} `{name}` was {verb}.", each.locate((ToolField("name"),))
-        yield Change(classification, f"tool-{verb}", name, "name", message, position=position, kind=each.kind)
+        values = {"after" if verb == "added" else "before": name}
+        yield Change(classification, f"tool-{verb}", name, "name", message, False, values, position, each.kind)
 
 
 def _enum_values(definition: Definition) -> int:

@@ -16,6 +16,13 @@ from .pairs import NEITHER, Effect, Finding, Pair, Spot, Steps
 
 _CONTAINS = ("contains", "minContains", "maxContains")
 _CONDITIONAL = ("if", "then", "else")
+_OUTCOMES = {
+    "added": "was added",
+    "removed": "was removed",
+    "narrowed": "became stricter",
+    "widened": "became looser",
+    "changed": "changed",
+}
 
 
 def condition_changes(pair: Pair, prover: Prover) -> Steps:
@@ -45,8 +52,9 @@ def _judged_whole(pair: Pair, prover: Prover, keywords: Sequence[str], subject: 
     if not is_same and (effect := pair.effect_on(prover, keywords)):
         verb = "added" if not old else "removed" if not new else effect.pick("narrowed", "widened", "changed")
         what = "`if`, `then` and `else`" if keyword == "if" else f"`{keyword}`"
-        message = f"The rule in {what} was {verb}."
-        yield pair.finding(f"{subject}-{verb}", keyword, message, effect)._replace(doubt=(pair.old, pair.new))
+        message = f"The rule in {what} {_OUTCOMES[verb]}."
+        found = pair.finding(f"{subject}-{verb}", keyword, message, effect, pair.written(keyword))
+        yield found._replace(doubt=pair.doubt(keywords))
     elif old and new and prover.alike(old, new):
         yield Pair(old, new, (*pair.path, keyword), possible=NEITHER)
 
@@ -63,8 +71,8 @@ def _unmerged_changes(pair: Pair, prover: Prover) -> Steps:
         verb = effect.pick("narrowed", "widened", "changed")
         part = (new or old)[0]
         spot = Spot(part.origin(next(iter(part.keywords))), in_old=not new)
-        message = f"The parts of `allOf` were {verb}."
-        yield Finding(f"composition-{verb}", message, (*pair.path, "allOf"), spot, effect, {}, (pair.old, pair.new))
+        message = f"The parts of `allOf` {_OUTCOMES[verb]}."
+        yield Finding(f"composition-{verb}", message, (*pair.path, "allOf"), spot, effect, {}, pair.doubt((UNMERGED,)))
 
 
 def _have_same_keywords(old: Node, new: Node) -> bool:
@@ -85,4 +93,4 @@ def _unevaluated_changes(pair: Pair, prover: Prover) -> Steps:
         pointer = (fresh or gone)[0].path
         message = f"`{pointer[-1]}` or what it takes as evaluated changed."
         path, spot = (*pair.path, pointer[-1]), Spot(pointer, in_old=not fresh)
-        yield Finding("unevaluated-changed", message, path, spot, effect, {}, (pair.old, pair.new))
+        yield Finding("unevaluated-changed", message, path, spot, effect, {}, pair.doubt((UNMERGED,)))

@@ -17,6 +17,7 @@ from .likeness import is_open
 from .pairs import NARROWS, WIDENS, Effect, Finding, Pair, Spot, Steps
 
 _Context = tuple[list[Node], list[Node]]
+_NAME_RULES = ("properties", "patternProperties", "additionalProperties")
 
 
 def object_changes(pair: Pair, prover: Prover) -> Steps:
@@ -52,21 +53,18 @@ def _one_sided_property(pair: Pair, prover: Prover, name: str, context: _Context
     path, spot = (*pair.path, "properties", name), Spot(holder.keywords["properties"][name].path, not is_added)
     if is_added:
         presence = "required" if is_demanded else "optional"
-        message = f"The {presence} property `{name}` was added.{_clash(effect, is_demanded)}"
-        yield Finding(f"{presence}-property-added", message, path, spot, effect, {})
+        message = f"The {presence} property `{name}` was added."
+        yield Finding(f"{presence}-property-added", message, path, spot, effect, {"after": spot})
     else:
         # Even where the name is still let through, whoever sends it is no longer heard.
         effect = effect._replace(narrows=effect.narrows or not has_moved)
-        yield Finding("property-removed", f"The property `{name}` was removed.", path, spot, effect, {})
-
-
-def _clash(effect: Effect, is_demanded: bool) -> str:
-    return " The old schema allows that name with other values." if effect.narrows and not is_demanded else ""
+        yield Finding("property-removed", f"The property `{name}` was removed.", path, spot, effect, {"before": spot})
 
 
 def _speaks_of(nodes: Sequence[Node], name: str) -> bool:
     return any(
         not is_open(property_schema(node, name))
+        or property_schema(node.only(("patternProperties",)), name) is not None
         or any(name in node.keywords.get(keyword, ()) for keyword in ("properties", "required", "dependentSchemas"))
         or any(name in (key, *needed) for key, needed in node.keywords.get("dependentRequired", {}).items())
         or any(isinstance(member, dict) and name in member for member in node.members or ())
@@ -102,9 +100,10 @@ def _pattern_changes(pair: Pair, prover: Prover, context: _Context) -> Steps:
         if effect := (Effect(tightens, loosens) if is_added else Effect(loosens, tightens)).within(pair.possible):
             verb = "added" if is_added else "removed"
             message = f"The rule for names that match `{pattern}` was {verb}."
-            doubt = (pair.old, pair.new) if other.keywords.get("patternProperties") else None
+            doubt = pair.doubt(_NAME_RULES) if other.keywords.get("patternProperties") else None
             spot = Spot(schema.path, not is_added)
-            yield Finding(f"pattern-properties-{verb}", message, (*pair.path, *steps), spot, effect, {}, doubt)
+            values = {"after" if is_added else "before": spot}
+            yield Finding(f"pattern-properties-{verb}", message, (*pair.path, *steps), spot, effect, values, doubt)
 
 
 def _rule_for(pattern: str, node: Node) -> Node | None:
@@ -120,9 +119,8 @@ def _extras_change(pair: Pair, prover: Prover, context: _Context) -> Steps:
         yield pair.below((keyword,), lambda node: node.keywords.get(keyword), context)
     elif effect := pair.effect_between(prover, old, new):
         code = f"additional-properties-{'restricted' if effect.narrows else 'relaxed'}"
-        sides = {"before": before, "after": after}
-        values = {label: stance == "allowed" for label, stance in sides.items() if stance != "held to a schema"}
-        yield pair.finding(code, keyword, f"Additional properties were {before}, and are now {after}.", effect, values)
+        message = f"Additional properties were {before}, and are now {after}."
+        yield pair.finding(code, keyword, message, effect, pair.written(keyword))
 
 
 def _stance(extras: Node) -> str:

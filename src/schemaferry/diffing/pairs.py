@@ -10,6 +10,7 @@ from ..findings.paths import Json, Path
 from ..schema.node import ALL_TYPES, Node
 from .containment import Prover
 from .extents import ANYTHING, merged, unmerged_parts
+from .likeness import ASSERTIONS
 
 
 class Effect(NamedTuple):
@@ -37,6 +38,19 @@ class Spot(NamedTuple):
     in_old: bool = False
 
 
+class Doubt(NamedTuple):
+    """The schemas that a value must tell apart to show that a change breaks."""
+
+    old: Node
+    new: Node
+    keywords: Collection[str] = ASSERTIONS
+    """Those that must reject it, so that it does not show another change at the same place."""
+
+
+UNSETTLED = Doubt(ANYTHING, ANYTHING)
+"""No value can settle it."""
+
+
 class Finding(NamedTuple):
     code: str
     message: str
@@ -46,9 +60,9 @@ class Finding(NamedTuple):
     effect: Effect | None
     """None for a change that no validator sees."""
     values: dict[str, Json]
-    """`before` and `after`, where there is one."""
-    doubt: tuple[Node, Node] | None = None
-    """Set where the effect could not be ruled out but is not certain: the schemas that a value must tell apart."""
+    """`before` and `after`, where there is one. A `Spot` stands for what is written there."""
+    doubt: Doubt | None = None
+    """Set where the effect could not be ruled out but is not certain."""
     is_side_effect: bool = False
     """It follows from another finding, and is worth a word only if it breaks something."""
 
@@ -74,6 +88,18 @@ class Pair:
     def values(self, keyword: str) -> dict[str, Json]:
         sides = {"before": self.old.keywords, "after": self.new.keywords}
         return {label: keywords[keyword] for label, keywords in sides.items() if keyword in keywords}
+
+    def written(self, keyword: str) -> dict[str, Json]:
+        """`values` for a keyword that holds subschemas."""
+        sides = {"before": self.old, "after": self.new}
+        return {
+            label: Spot(node.origin(keyword), in_old=label == "before")
+            for label, node in sides.items()
+            if keyword in node.keywords
+        }
+
+    def doubt(self, keywords: Collection[str] = ASSERTIONS) -> Doubt:
+        return Doubt(self.old, self.new, keywords)
 
     def spot(self, keyword: str, *steps: str | int) -> Spot:
         """In the new version, unless only the old one has the keyword."""

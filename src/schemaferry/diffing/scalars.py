@@ -30,7 +30,7 @@ def scalar_changes(pair: Pair, prover: Prover) -> Steps:
     if len(set(pair.get(METASCHEMA))) > 1 and (effect := pair.effect_on(prover, (METASCHEMA,))):
         values = pair.values(METASCHEMA)
         found = pair.finding(f"ref-{_edit(values)}", METASCHEMA, edited("$ref", values), effect, values)
-        yield found._replace(path=(*pair.path, "$ref"), doubt=(pair.old, pair.new))
+        yield found._replace(path=(*pair.path, "$ref"), doubt=pair.doubt((METASCHEMA,)))
 
 
 def type_finding(pair: Pair, effect: Effect) -> Finding:
@@ -104,4 +104,4 @@ def _pattern_change(pair: Pair, prover: Prover) -> Steps:
     if before != after and (effect := pair.effect_on(prover, ("pattern",))):
         values = pair.values("pattern")
         found = pair.finding(f"pattern-{_edit(values)}", "pattern", edited("pattern", values), effect, values)
-        yield found._replace(doubt=(pair.old, pair.new)) if len(values) == 2 else found
+        yield found._replace(doubt=pair.doubt(("pattern",))) if len(values) == 2 else found

@@ -24,7 +24,7 @@ def union_changes(pair: Pair, prover: Prover) -> Steps:
     is_shared = all(_has_own_constraints(node) for node in unions)
     if len(unions) == 1 and (as_enum := _as_enum(unions[0], prover)):
         yield replace(pair, old=as_enum) if unions[0] is pair.old else replace(pair, new=as_enum)
-    elif len(unions) == 1 and (is_shared or any(ASSERTIONS.isdisjoint(node.keywords) for node in sides)):
+    elif len(unions) == 1 and (is_shared or _is_only_typed(pair.new if unions[0] is pair.old else pair.old, unions[0])):
         yield _without_unions(pair)
         yield from _whole_union_change(pair, prover)
     elif is_shared:
@@ -49,6 +49,11 @@ def _has_own_constraints(node: Node) -> bool:
     return bool(ASSERTIONS.intersection(node.keywords) - {"type", union_keyword(node)})
 
 
+def _is_only_typed(plain: Node, union: Node) -> bool:
+    """Whether it says no more than the union says outside its branches, so that it is no branch's counterpart."""
+    return ASSERTIONS.intersection(plain.keywords) <= {"type"} & union.keywords.keys()
+
+
 def _without_unions(pair: Pair) -> Pair:
     old, new = (frozenset(node.branches) for node in (pair.old, pair.new))
     return replace(pair, old=_rest(pair.old), new=_rest(pair.new), beside=(pair.beside[0] | old, pair.beside[1] | new))
@@ -69,8 +74,8 @@ def _whole_union_change(pair: Pair, prover: Prover) -> Iterator[Finding]:
     keyword = union_keyword(pair.new) or union_keyword(pair.old) or ""
     if effect := pair.effect_on(prover, (keyword,)):
         verb = "added" if keyword in pair.new.keywords else "removed"
-        found = pair.finding(f"composition-{verb}", keyword, f"`{keyword}` was {verb}.", effect)
-        yield found._replace(doubt=(pair.old, pair.new))
+        found = pair.finding(f"composition-{verb}", keyword, f"`{keyword}` was {verb}.", effect, pair.written(keyword))
+        yield found._replace(doubt=pair.doubt((keyword,)))
 
 
 def _branches(node: Node, pushed_in: Node | None, pair: Pair, prover: Prover) -> list[Branch]:
@@ -105,7 +110,7 @@ def _branch_changes(pair: Pair, prover: Prover, old: Sequence[Branch], new: Sequ
         message = "`oneOf` rejects a value that matches two branches, and which values do may have changed."
         found = pair.finding("one-of-overlap-changed", "oneOf", message, overlap)
         is_side_effect = bool(effect) or union_keyword(pair.old) == union_keyword(pair.new)
-        yield found._replace(doubt=(pair.old, pair.new), is_side_effect=is_side_effect)
+        yield found._replace(doubt=pair.doubt(("oneOf",)), is_side_effect=is_side_effect)
 
 
 def _missing_from(other: Node, branches: list[Branch], pair: Pair, prover: Prover) -> list[Branch]:
@@ -118,7 +123,7 @@ def _membership_finding(
     keyword = union_keyword(pair.new) or union_keyword(pair.old) or ""
     told = [f"{verb} {_described(branches)}" for verb, branches in (("lost", lost), ("gained", gained)) if branches]
     code = f"composition-{effect.pick('narrowed', 'widened', 'changed')}"
-    found = pair.finding(code, keyword, f"The union {' and '.join(told)}.", effect)
+    found = pair.finding(code, keyword, f"The union {' and '.join(told)}.", effect, pair.written(keyword))
     if effect != EITHER:
         found = found._replace(spot=Spot((lost or gained)[0].written.path, in_old=bool(lost)))
     is_certain = all(
@@ -126,7 +131,7 @@ def _membership_finding(
         for branches, other in ((lost, pair.new), (gained, pair.old))
         if branches
     )
-    return found if is_certain else found._replace(doubt=(pair.old, pair.new))
+    return found if is_certain else found._replace(doubt=pair.doubt())
 
 
 def _described(branches: Sequence[Branch]) -> str:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import getitem
 
 from ..findings.errors import SourceError
 from ..findings.paths import Json, OtherFile, Path, ToolField
 from ..schema.node import Node
 from ..schema.reader import read
-from ..schema.values import brief, compact, copied
+from ..schema.values import NotJson, brief, compact, copied
 from ..sources.definition import Definition
 from .annotations import differences
 from .containment import Prover
 from .emission import EMISSION_ORDER
-from .pairs import Finding
+from .pairs import Finding, Spot
 from .results import CLASSIFICATIONS, Change, Classification
 from .walk import Walk
 from .witnesses import witness
@@ -89,10 +92,19 @@ class Versions:
             pointer, in_old = found.spot
             is_elsewhere = bool(pointer) and isinstance(pointer[0], OtherFile)
             position = (self.old if in_old else self.new).locate(pointer if is_elsewhere else (*root, *pointer))
-            path, values = self.new.path((*root, *found.path)), copied(found.values)
+            path, values = self.new.path((*root, *found.path)), dict(self._values(found, root))
             yield Change(
                 classification, found.code, self.name, path, found.message, undecided, values, position, self.new.kind
             )
+
+    def _values(self, found: Finding, root: Path) -> Iterator[tuple[str, Json]]:
+        """Subschemas are given as written, unless they are in another file."""
+        for label, value in found.values.items():
+            with suppress(LookupError, TypeError, NotJson):
+                if isinstance(value, Spot):
+                    holder = self.old if value.in_old else self.new
+                    value = reduce(getitem, value.pointer, holder.metadata[_OUTPUT] if root else holder.schema)
+                yield label, copied(value)
 
 
 class _Judge:
@@ -124,11 +136,14 @@ class _Judge:
         """A breaking finding with its grounds, and whether it stays undecided."""
         if self.is_read_by_users and found.code.endswith("-property-added"):
             found = found._replace(message=f"{found.message} The old schema rejects a value that has it.")
+        elif found.code == "optional-property-added":
+            found = found._replace(message=f"{found.message} The old schema allows that name with other values.")
         if found.doubt is None:
             return found, False
         self.searches_left -= 1
-        writer, reader = found.doubt[::-1] if self.is_read_by_users else found.doubt
-        for value in witness(writer, reader, self.prover) if self.searches_left >= 0 else ():
+        old, new, keywords = found.doubt
+        writer, reader = (new, old) if self.is_read_by_users else (old, new)
+        for value in witness(writer, reader.only(keywords), self.prover) if self.searches_left >= 0 else ():
             outcome = "is now valid, and was not" if self.is_read_by_users else "was valid, and is not now"
             message = f"{found.message} For example, {brief(value)} {outcome}."
             return found._replace(message=message, values={**found.values, "example": value}), False

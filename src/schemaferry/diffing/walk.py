@@ -1,9 +1,9 @@
-"""Walks two schema graphs in step. Each pair of nodes is compared once, however often it is referred to."""
+"""Walks two schema graphs in step. A definition costs the same however often it is referred to."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterator
+from collections import OrderedDict
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
@@ -17,16 +17,38 @@ from .arrays import array_changes
 from .conditions import condition_changes
 from .containment import Prover
 from .emission import order_change
-from .extents import ANYTHING
 from .nulls import null_effect, unwrapped, with_null_change
 from .objects import object_changes
-from .pairs import EITHER, Effect, Finding, Pair, Spot, Steps
+from .pairs import EITHER, UNSETTLED, Effect, Finding, Pair, Spot, Steps
 from .scalars import scalar_changes
 from .unions import union_changes
 
 MOST_PAIRS = 300_000
 # With one of these, keywords can make up for each other, so the schemas are also compared as wholes.
 _INTERTWINED = frozenset({"anyOf", "oneOf", "not", "if", "dependentSchemas", "patternProperties", UNMERGED})
+
+
+class _Agenda:
+    """The pairs still to compare. One that is met beside other schemas than before is compared beside them all.
+
+    Keeping each such company apart would take time exponential in the number of definitions.
+    """
+
+    def __init__(self, first: Pair) -> None:
+        self._met: dict[Hashable, Pair] = {}
+        self._waiting: OrderedDict[Hashable, None] = OrderedDict()
+        self.add(first)
+
+    def add(self, pair: Pair) -> None:
+        key = (pair.old, pair.new, pair.kinds, pair.possible)
+        if known := self._met.get(key):
+            pair = replace(known, beside=(known.beside[0] | pair.beside[0], known.beside[1] | pair.beside[1]))
+        if pair != known:
+            self._met[key], self._waiting[key] = pair, None
+
+    def __iter__(self) -> Iterator[Pair]:
+        while self._waiting:
+            yield self._met[self._waiting.popitem(last=False)[0]]
 
 
 class Walk:
@@ -37,24 +59,18 @@ class Walk:
 
     def findings(self, old: Node, new: Node) -> Iterator[Finding]:
         """Breadth first, so that a shared definition is met at its shortest path."""
-        pending = deque([Pair(old, new)])
-        seen: set[Pair] = set()
-        while pending:
-            pair = pending.popleft()
-            if (key := replace(pair, path=())) in seen:
-                continue
-            seen.add(key)
-            if len(seen) > MOST_PAIRS:
-                yield _given_up(
-                    Pair(old, new), f"The schemas have more than {MOST_PAIRS:,} pairs of places to compare."
-                )
+        agenda = _Agenda(Pair(old, new))
+        for count, pair in enumerate(agenda):
+            if count == MOST_PAIRS:
+                yield _given_up(Pair(old, new), f"There are more than {MOST_PAIRS:,} pairs of places to compare.")
                 return
             try:
                 findings, below = self._compare(pair)
             except (RecursionError, SourceError):
                 findings, below = [_given_up(pair, "The schemas here are too deeply nested to compare.")], []
             yield from findings
-            pending += below
+            for each in below:
+                agenda.add(each)
 
     def _compare(self, pair: Pair) -> tuple[list[Finding], list[Pair]]:
         pair = replace(pair, old=flat(pair.old), new=flat(pair.new))
@@ -86,4 +102,4 @@ class Walk:
 
 
 def _given_up(pair: Pair, message: str) -> Finding:
-    return Finding("not-compared", message, pair.path, Spot(pair.new.path), EITHER, {}, (ANYTHING, ANYTHING))
+    return Finding("not-compared", message, pair.path, Spot(pair.new.path), EITHER, {}, UNSETTLED)

@@ -29,11 +29,9 @@ def witness(writer: Node, reader: Node, prover: Prover) -> list[Json]:
     search = _Search(prover)
     try:
         # Aiming at what the reader rules out finds what chance would not.
-        aims = [
-            both(merged(writer).replacing({}), merged(reader).keywords[key])
-            for key in ("not", "if")
-            if key in merged(reader).keywords
-        ]
+        keywords, start = merged(reader).keywords, merged(writer).replacing({})
+        rules = [*(keywords[key] for key in ("not", "if") if key in keywords), *keywords.get("oneOf", ())[:_VARIANTS]]
+        aims = [both(start, rule) for rule in rules]
         values = chain.from_iterable(islice(search.valid(aim, _DEPTH), _MOST_TRIED) for aim in (*aims, writer))
         return list(islice((value for value in values if not prover.admits(reader, value)), 1))
     except (RecursionError, SourceError):

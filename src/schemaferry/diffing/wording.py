@@ -35,8 +35,13 @@ def label(branch: Node) -> str:
         return str(path[-1])
     if node.members is not None:
         return listing(node.members)
+    if "title" in keywords:
+        return str(keywords["title"])
+    for name, child in keywords.get("properties", {}).items():
+        if len(tags := flat(child).members or []) == 1:
+            return f"`{name}` is {brief(tags[0])}"
     if names := keywords.get("required") or list(keywords.get("properties", ())):
-        return str(keywords.get("title") or f"with {listing(names[:3])}")
+        return f"with {listing(names[:3])}"
     return type_words(node)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .formats import format_named_by
 from .origins import read_bounded
 
-_SKIPPED_FOLDERS = frozenset({"node_modules", "dist", "coverage"})
+SKIPPED_FOLDERS = frozenset({"node_modules", "dist", "coverage"})
 
 
 class Scanned(NamedTuple):
@@ -50,15 +50,22 @@ def _is_wanted(entry: os.DirEntry[str]) -> bool:
     if entry.name.startswith(".") or entry.is_symlink():
         return False
     if entry.is_dir():
-        return entry.name not in _SKIPPED_FOLDERS
+        return entry.name not in SKIPPED_FOLDERS
     return entry.is_file() and format_named_by(entry.name) is not None
 
 
 def _listed_outputs(manifest: Path) -> set[Path]:
+    try:
+        return {manifest.parent / output for output in outputs_named_in(read_bounded(manifest))}
+    except (OSError, ValueError):
+        return set()
+
+
+def outputs_named_in(manifest: bytes) -> list[str]:
     """Empty for a manifest that is not ours."""
     try:
-        content = json.loads(read_bounded(manifest))
+        content = json.loads(manifest)
         tools = content["tools"] if "schemaPortVersion" in content else []
-        return {manifest.parent / result["output"] for tool in tools for result in tool["targets"].values()}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return set()
+        return [os.fspath(result["output"]) for tool in tools for result in tool["targets"].values()]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []

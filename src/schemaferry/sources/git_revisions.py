@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import json
 import os
 import posixpath
 import re
@@ -17,7 +16,7 @@ from ..schema.limits import MAX_FILE_BYTES
 from .contents import Haul, SourceFile
 from .definition import Kind
 from .files import Loaded, Loader
-from .folders import _SKIPPED_FOLDERS
+from .folders import SKIPPED_FOLDERS, outputs_named_in
 from .formats import format_named_by
 from .loading import gather
 from .origins import Neighbours
@@ -124,7 +123,7 @@ def _scan(folder: str, tree: _Object) -> dict[str, _Object]:
         facts, _, path = os.fsdecode(line).partition("\t")
         mode, type, id, size = facts.split()
         steps = path.split("/")
-        is_hidden = any(step.startswith(".") for step in steps) or not _SKIPPED_FOLDERS.isdisjoint(steps[:-1])
+        is_hidden = any(step.startswith(".") for step in steps) or not SKIPPED_FOLDERS.isdisjoint(steps[:-1])
         # The other modes are symbolic links and submodules.
         if mode.startswith("100") and not is_hidden and format_named_by(path):
             files[posixpath.join(folder, path)] = _Object(id, type, int(size))
@@ -136,17 +135,8 @@ def _our_outputs(contents: dict[str, bytes]) -> set[str]:
         posixpath.join(posixpath.dirname(file), output)
         for file, data in contents.items()
         if posixpath.basename(file) == "manifest.json"
-        for output in _outputs_named_in(data)
+        for output in outputs_named_in(data)
     }
-
-
-def _outputs_named_in(manifest: bytes) -> list[str]:
-    try:
-        content = json.loads(manifest)
-        tools = content["tools"] if "schemaPortVersion" in content else []
-        return [str(result["output"]) for tool in tools for result in tool["targets"].values()]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return []
 
 
 def _look_up(name: str) -> _Object | None:
