@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from traceback import walk_tb
 from typing import Any, NamedTuple
 
 _MAX_LINKS = 50
@@ -31,7 +32,11 @@ def said_by(error: object) -> Said:
     with suppress(Exception):
         # Most SDKs print the body themselves.
         text = str(error) if str(body) in str(error) else f"{error}\n{text}"
-    return Said(f"{_class_names(error)}: {text}", status, _retry_after(holders))
+    frames = walk_tb(error.__traceback__) if isinstance(error, BaseException) else ()
+    text += "".join(
+        f'\nFile "{frame.f_code.co_filename}", line {line}, in {frame.f_code.co_name}' for frame, line in frames
+    )
+    return Said(f"{_class_names(error)}: {text}", status, _retry_after(error, response))
 
 
 def wrapped(error: object) -> Iterator[object]:
@@ -63,9 +68,9 @@ def _last_try(error: BaseException) -> object:
     return None
 
 
-def _retry_after(holders: tuple[object, ...]) -> float | None:
-    for holder in holders:
-        headers = _attribute(holder, "headers")
+def _retry_after(error: object, response: object) -> float | None:
+    of_botocore = response.get("ResponseMetadata", {}).get("HTTPHeaders") if isinstance(response, dict) else None
+    for headers in (_attribute(error, "headers"), _attribute(response, "headers"), of_botocore):
         with suppress(ValueError, TypeError):
             if isinstance(headers, Mapping) and 0 <= (seconds := float(headers.get("retry-after", ""))) < _LONGEST_WAIT:
                 return seconds

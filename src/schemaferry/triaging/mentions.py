@@ -14,7 +14,7 @@ _INDEX = r"(?:\[\d{1,6}\]|\.\d{1,6})"
 SCHEMA_PATH = re.compile(
     rf"""(?: (?: \btools {_INDEX}? \. (?: Tool\. )? )? function_?declarations {_INDEX}?
            | \b(?:tools|functions) {_INDEX}?
-             (?= \.(?:function|custom|tool_?spec|input_?schema|parameters|name|description)\b )
+             (?= \.(?:function|custom|member|tool_?spec|input_?schema|parameters|name|description)\b )
            | response_?(?:json_?)?schema (?= [.\['"] )
            | \b(?: output_?format | output_?config\.format | text\.format | response_?format(?:\.json_?schema|\.text)? )
              \.(?:schema|name)\b

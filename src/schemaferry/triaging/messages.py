@@ -39,9 +39,12 @@ _KEPT_NAMES |= {"temperature", "top_p", "tool_choice", "messages", "role", "cont
 # `timeout=30` and `schema=invoice` describe the call, not what went wrong with it.
 _SETTING = re.compile(
     r"""\b(?=[\w.-]++=)[\w.-]{0,30}"""
-    r"""(?:timeout|quota|limit|capacity|schema|tool|concurren|[rt]pm)[\w.-]*+="?[\w./-]++""",
+    r"""(?:timeout|quota|limit|capacity|schema|tool|concurren|[rt]pm)[\w.-]*+(?<!id)(?<!metric)="""
+    r"""(?:"[\w./-]*+"|[\w./-]++)""",
     re.IGNORECASE,
 )
+# Keeps the last word of a message from running into the next field, as in "unknown model=x".
+_MODEL_FIELD = re.compile(r"\bmodel(?:_name|_id)?=")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _BETWEEN_WORDS = re.compile(r"[^a-z0-9§]++")
 
@@ -51,13 +54,18 @@ _REASONS = (
     r"|failed.precondition|rate.?limit|quota|(?:client|server).error|status.code|error\b"
 )
 STATUS = re.compile(
-    rf"""(?: (?: status|code|http(?:/[\d.]{{1,3}})?|error|exception|returned
+    rf"""(?: (?: status|code|http(?:/[\d.]{{1,3}})?|error|exception|returned|message|msg|warn(?:ing)?
            | responded(?:\ with)?|response|(?:failed|rejected)(?:\ with)? )
              ["':=\ (\[]{{1,5}} | ^[\[(]? )
          ([45]\d\d) (?![\w%/-]|[.,:]\d|\ ?(?:ms|tokens|bytes|items|rows)\b)
        | (?<![\w.:,/#=-]) ([45]\d\d) [\ :.(-]{{1,3}} (?:{_REASONS})(?!s\b)
     """,
     re.VERBOSE | re.IGNORECASE,
+)
+# SDKs fail on some schemas with a mere AttributeError or KeyError, and only the traceback shows where.
+_CONVERTING = re.compile(
+    r"""File \\?"[^"\n]{0,300}[/\\](?:google|vertexai|openai|anthropic|agents|langchain\w*|litellm|pydantic_ai)[/\\]"""
+    r"""[^"\n]{0,200}", line \d+, in \w*schema"""
 )
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(ms|milli|[smhd])", re.IGNORECASE)
@@ -77,7 +85,8 @@ class Message(NamedTuple):
     """On one line, without escapes and echoes."""
     words: str
     """Lower-case words and the statuses, as `§400`, between single spaces. `§schema` and `§request` stand for paths,
-    `§keyword` for a JSON Schema keyword, `§name` for what else is in quotes, and `§hours` for a long wait."""
+    `§keyword` for a JSON Schema keyword, `§name` for what else is in quotes, `§hours` for a long wait, and
+    `§converting` for a traceback through an SDK's conversion of a schema."""
     status: int | None
     retry_after: float | None
 
@@ -88,10 +97,11 @@ def read_message(raw: str, status: int | None = None, retry_after: float | None 
     text = _ends(text, MAX_SAID)
     words = REQUEST_PATH.sub(" §request ", SCHEMA_PATH.sub(" §schema ", _URL.sub(" ", text)))
     statuses = [int(match[1] or match[2]) for match in STATUS.finditer(words)]
-    words = _HUMP.sub(" ", _NAME.sub(_masked, _SETTING.sub(" ", words)))
+    words = _HUMP.sub(" ", _NAME.sub(_masked, _SETTING.sub(" ", _MODEL_FIELD.sub(" §field model ", words))))
     every = dict.fromkeys([status, *statuses] if status else statuses)
     marks = "".join(f"§{each} " for each in every)
     wait = _wait(text) if retry_after is None else retry_after
+    marks += "§converting " if _CONVERTING.search(raw, 0, MAX_TEXT) else ""
     marks += "§hours " if wait and wait >= _UNITS["h"] else ""
     return Message(text, f" {_BETWEEN_WORDS.sub(' ', words.lower()).strip()} {marks}", next(iter(every), None), wait)
 
@@ -116,7 +126,12 @@ def _unescaped(match: re.Match[str]) -> str:
 
 
 def _masked(match: re.Match[str]) -> str:
-    if match["name"] in _KEPT_NAMES or _CODE_KEY.search(match.string, max(0, match.start() - 24), match.start()):
+    is_exception = match["name"].endswith(("Error", "Exception"))
+    if (
+        is_exception
+        or match["name"] in _KEPT_NAMES
+        or _CODE_KEY.search(match.string, max(0, match.start() - 24), match.start())
+    ):
         return match[0]
     if _KEYWORD.fullmatch(match["name"]):
         return " §keyword "

@@ -30,6 +30,7 @@ _BY_LABEL = re.compile(
 )
 _IN_URL = re.compile(r"(://[^\s/:@]{0,100}:)[^\s/@]{1,300}(?=@)")
 _WORDS = re.compile(r"(?:[A-Za-z][a-z]{0,14}(?:[_.:-]|$))+|(?:[A-Z]{1,14}(?:[_.:]|$))+")
+_CAMEL_CASE = re.compile(r"[a-z]{2,14}(?:[A-Z][a-z]{1,14}){1,3}")
 _ASSIGNED = re.compile(r"(?i)(?:api.?key|secret|passw\w+|bearer|basic|authorization)\W{0,9}[:=]|bearer $|^key=")
 
 
@@ -41,5 +42,5 @@ def redacted(text: str) -> str:
 def _without_secret(match: re.Match[str]) -> str:
     label, value = match.groups()
     # "API key expired" and "Extra required key 'options'" are prose.
-    is_prose = not _ASSIGNED.search(label) and _WORDS.fullmatch(value)
+    is_prose = not _ASSIGNED.search(label) and (_WORDS.fullmatch(value) or _CAMEL_CASE.fullmatch(value))
     return match[0] if is_prose else label + _REDACTED

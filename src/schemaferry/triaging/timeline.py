@@ -133,7 +133,8 @@ class Timeline:
             return None
         family = self._family_of(text)
         # The status that the service gave its own caller is no provider's.
-        if family in _ONLY_A_STATUS and (served := _SERVED.search(text)) and not _MODEL_CALL.search(served[1]):
+        served = _SERVED.search(text) if family in _ONLY_A_STATUS and "{" not in text else None
+        if served and not _MODEL_CALL.search(served[1]):
             return None
         return None if family is families.UNRECOGNISED else family
 

@@ -11,7 +11,8 @@ _SCHEMA = r"""
     (?:any|one|all) of (?:is|are|at|in|must|not|keyword)|additional properties|prefix items|unique items|defs
 """
 _NOT_TAKEN = r"""
-    invalid|unsupported|not|cannot|(?:can|doesn|didn|isn|don|couldn) t|must|should|only|missing|unknown|unrecognized
+    invalid|unsupported|not|cannot|(?:can|doesn|didn|isn|don|couldn) t|must|should|only (?:\w+ )?(?:allowed|supported)
+    missing|unknown|unrecognized|(?:type|value|key) error
     unable|failed|malformed|illegal|requires?|required|expected|unexpected|duplicate|unresolved|extraneous|incompatible
     rejected|§400|§422
 """
@@ -22,7 +23,7 @@ _REFUSED = r"""
 _WENT_WRONG = r"§[45]\d\d|errors?|err|exception|fail\w*|exceed\w*|reached|hit|after|retry\w*|again|occurred|please"
 _LIMITED = r"§429|quotas?|limits?|limited|ratelimit|throttl\w+|resource exhausted|too many|allowance|allocation"
 _SHORT_TERM = r"""
-    per ?(?:min|minute|sec|second)|[rt]pm|[io]tpm|qp[sm]|rps|concurren\w+|(?:requests|tokens) (?:min|minute)
+    per ?(?:min|minute|sec|second)|[rt]pm|[io]tpm|qp[sm]|rps|concurren\w+|(?:requests|tokens|calls) (?:min|minute)
     per \d+ ?(?:s|seconds?)|parallel requests?
 """
 _SETTINGS = r"""
@@ -48,7 +49,7 @@ _ANSWERS = (
         r"""
         tool use failed|tool call validation failed|failed to (?:generate|validate) json|json validate failed
         malformed (?:function call|response|model output|tool use)|schema enforcement failed|answer error|the answer is
-        (?:response|output|answer|completion|arguments|generated json) _ (?:did|does|do) not (?:match|conform to) ~ schema
+        (?:response|output|answer|completion|arguments|json) _ (?:did|does|do) not (?:match|conform to) ~ schema
         output parser exception|no object generated|length finish reason|invalid sequence as part of tool use
         """,
     ),
@@ -75,21 +76,22 @@ _SCHEMAS = (
         _SCHEMA,
         r"""
         too (?:complex|deep|deeply)|(?:maximum|max) (?:\w+ )?(?:depth|nesting)|total _ (?:length|size) ~ exceeds?
-        too many (?!requests|tokens)\w+|(?:properties|parameters|values|depth) ~ (?:exceeds?|limit of)
+        too many (?!requests|tokens|recursive)\w+|(?:properties|parameters|values|depth) ~ (?:exceeds?|limit of)
         schemas? exceeds?|recursion (?:depth|limit)|recursion error
         """,
         unless=r"§429|context (?:length|window)",
     ),
     Sign(
         f.GRAMMAR_FAILED,
-        r"(?:failed to|couldn t|could not|unable to) (?:parse|compile|build|initialize) _ grammar|error parsing grammar",
+        r"(?:failed to|couldn t|not|unable to) (?:parse|compile|build|initialize) _ grammar|error parsing grammar",
         unless=r"unsupported|not supported|unimplemented",
     ),
     Sign(
         f.REQUEST_REJECTED,
         r"""
         response mime type ~ (?:unsupported|not supported)|must contain the word|(?:json|function calling) ~ not enabled
-        (?:not|doesn t) support (?:the )?(?:tools|tool use|(?:tool|function) call\w*|structured outputs?|response format)
+        (?:not|doesn t) support (?:the )?(?:tools|tool use|(?:tool|function) call\w*)
+        (?:not|doesn t) support (?:the )?(?:structured outputs?|response format)
         (?:json schema|response format|structured outputs?) (?:is |are )?not supported (?:with|by|for|on) ~ models?
         response format type is unavailable|no endpoints found that|tool choice requires|not support output format
         (?:tool use|tool calling|function calling|tools) (?:is |are )?(?:not supported|unsupported)
@@ -104,7 +106,8 @@ _SCHEMAS = (
         protocol message schema has no|(?:cannot|unable to) generate ~ schema|failed to parse the parameter
         (?:additional properties|default value|any of|§keyword) ~ (?:not|only) supported ~ gemini (?:developer )?api
         unsupported schema type|invalid for json schema|zod field|is not strict|strict (?:json )?schema is enabled
-        additional properties should not be set|cannot be represented in json schema|schema must have a
+        key error (?:§keyword|defs|ref)|additional properties should not be set|cannot be represented in json schema
+        schema must have a
         param(?:eter)? validation (?:error|failed) ~ §schema|gemini (?:cannot|does not) ~ (?:union types|§keyword)
         """,
         unless=r"§400",
@@ -117,6 +120,8 @@ _SCHEMAS = (
         invalid (?:function|tool) (?:parameters|name|definition)|not a valid _ json schema|function declaration _ schema
         duplicate (?:function|tool)(?! call| use| result)|(?:tool|function) names must be unique
         (?:array|object) type must
+        pattern must start with|recursive (?:definitions|schemas?|references?)
+        error (?:converting|resolving) _ (?:schema|ref)
         failed to validate tool|unmarshal ~ tools function parameters|unable to generate parser ~ schema
         """,
         unless=r"§request|for url|no connection adapters|database|sql\w*",
@@ -134,7 +139,7 @@ _ACCOUNTS = (
         billing _ (?:error|not active|disabled|not enabled)|(?:enable|requires) billing|payment required
         key limit exceeded
         budget ~ exceeded|exceeded (?:\w+ )?budget|over budget|(?:plan|subscription|trial|package) _ expired
-        free (?:tier|quota) _ (?:exhausted|used up)|payment instrument
+        free (?:tier|quota) _ (?:exhausted|used up)|payment instrument|account is not active
         """,
         unless=either(_SHORT_TERM, r"per day|thinking budget"),
     ),
@@ -145,8 +150,9 @@ _ACCOUNTS = (
         (?:{_KEY}) ~ (?:must be set|not set|is missing|are missing|is incorrect)
         (?:could not|unable to|failed to) authenticate
         (?:{_KEY}) (?:is |was |were )?(?:invalid|missing|not found|required|not configured|not provided|disabled)
-        (?:invalid|incorrect|missing|expired|no|wrong|bad|malformed) (?:\w+ ){{0,2}}(?:{_KEY}|authentication|authorization)
-        invalid (?:grant|signature)|unauthenticated|authentication (?:error|failed|fails|required)|unrecognized client
+        (?:invalid|incorrect|missing|expired|no|wrong|bad|malformed) (?:\w+ ){{0,2}}(?:{_KEY}|auth\w+tion)
+        invalid grant|invalid signature exception|missing key inputs|unauthenticated
+        authentication (?:error|failed|fails|required)|unrecognized client
         (?:locate|load|resolve|find|refresh|retrieve) ~ (?:credentials|authentication)|provide an api key|expired token
         signature _ does not match|signature expired|reauthentication|unregistered callers|default credentials error
         """,
@@ -156,7 +162,8 @@ _ACCOUNTS = (
         f.NOT_PERMITTED,
         r"""
         (?:organization|account|project|workspace|consumer) _ (?:disabled|suspended|deactivated|banned|denied access)
-        organization must be verified|(?:project|key|team|user) _ not allowed to|use case details|only authorized for
+        organization must be verified|(?:project|key|team|user) _ not allowed to|use case details|operation not allowed
+        only authorized for
         api has not been used in project|service disabled|insufficient (?:authentication )?(?:scopes?|permissions?)
         """,
     ),
@@ -174,7 +181,9 @@ _SIZES = (
         too many (?:input|total text|prompt) (?:tokens|bytes)|maximum prompt length|max (?:model|seq) len(?:gth)?
         (?:input|prompt|total|messages?) (?:tokens?|length|size) ~ {_OVER}
         (?:prompt|input) _ {_OVER} ~ (?:length|tokens)
-        reduce the length of the (?:messages|prompt|input)|range of input length|tokens ~ more than max tokens
+        reduce the length of the (?:messages|prompt|input)|range of input length
+        reduce the (?:input|prompt) (?:token|length)
+        tokens ~ more than max tokens
         exceed\w* _ model _ (?:token limit|length)|inputs? tokens _ max new tokens|context length of only
         tokens limit reached
         """,
@@ -230,12 +239,13 @@ _REQUESTS = (
         r"""
         (?:models?|deployment|engine) ~ (?:not found|(?:not|doesn t) exists?|no longer (?:available|supported))
         models? ~ (?:decommissioned|retired|discontinued|shut down|end of (?:its )?life|(?:been|is|was) deprecated)
-        (?:unknown|invalid|unsupported|no such|not a valid|unexpected|unavailable) model(?! output| response| parameters?)
+        (?:unknown|invalid|unsupported|no such|not a valid|unexpected) model(?! output| response| parameters?)
         model (?:identifier|id|name) ~ invalid|not found error ~ model|no endpoints found|on demand throughput
         llm provider not provided|(?:requested model|model §name) is not (?:supported|available)|model not supported
+        unexpected model name|§name model is not supported
         supported (?:api )?model names|(?:not|unable to) (?:find|resolve) _ model|no models? loaded|not servable in
         """,
-        unless=r"§request|permission denied|(?:parameter|§name) is deprecated for",
+        unless=r"§request(?! unexpected model)|permission denied|(?:parameter|§name) is deprecated for|relation",
     ),
     Sign(
         f.NOT_PERMITTED,
@@ -247,7 +257,8 @@ _REQUESTS = (
     Sign(
         f.REQUEST_REJECTED,
         r"""
-        content (?:filter\w*|policy|management policy|exists risk)|prohibited content|inappropriate content|moderation
+        content (?:filter\w*|policy|management policy|exists risk)|prohibited content|inappropriate content
+        (?:flagged|blocked|rejected) ~ moderation|moderation blocked|requires (?:the )?\w+ flag
         usage polic(?:y|ies)|(?:prompt|request|response) _ blocked _ safety|data inspection failed
         """,
     ),
@@ -261,10 +272,12 @@ _REQUESTS = (
         (?:unknown|unsupported|unrecognized|missing required) (?:parameter|request argument)|param validation error
         """,
     ),
+    Sign(f.SERVER_ERROR, r"model (?:stream )?(?:error|timeout) exception"),
     Sign(f.SERVER_ERROR, r"server error", r"try again|retry", unless=r"(?:providers?|keys) exhausted"),
     Sign(
         f.REQUEST_REJECTED, _SETTINGS, _REFUSED, r"not|cannot|must|unsupported|required?|requires|only|missing|at most"
     ),
+    Sign(f.BARE_404, r"§404", r"(?:invalid|unknown) (?:request )?url"),
     Sign(f.BARE_400, _REFUSED, unless=r"errno \d+"),
 )
 
@@ -303,17 +316,19 @@ _THE_REST = (
         incomplete (?:chunked )?read|(?:not|cannot|unable to|failed to) connect|error sending request|other side closed
         stream _ (?:ended|closed|terminated|interrupted|reset)|premature(?:ly)? (?:close|end)\w*
         context deadline exceeded
-        type error terminated|no route to host|error decoding response body|connection attempts failed|handshake
+        type error terminated|no route to host|error decoding response body|connection attempts failed
+        handshake (?:\w+ )?(?:failed|failure|error|timeout)|(?:post|read|stream|error) eof
         """,
         unless=r"§50[04]|§524|deadline expired",
     ),
+    Sign(f.SCHEMA_REFUSED_LOCALLY, r"§converting|literal values must be strings"),
     Sign(f.SCHEMA_MENTIONED, _SCHEMA, _NOT_TAKEN, unless=r"§50[234]|database|sql\w*|migrat\w+|relation|column|graphql"),
     Sign(
         f.SERVER_ERROR,
         r"""
         §5\d\d|internal (?:server )?(?:error|exception|failure)|server (?:had an )?error|bad gateway|gateway time ?out
         deadline (?:exceeded|expired)|transient _ error|error (?:occurred )?while processing your request
-        try (?:your request )?again (?:later|shortly)|model (?:stream )?error exception|upstream error
+        try (?:your request )?again (?:later|shortly)|upstream error
         """,
     ),
     Sign(f.CONNECTION_FAILED, r"timeout", _WENT_WRONG),
@@ -321,7 +336,8 @@ _THE_REST = (
     Sign(
         f.REQUEST_REJECTED,
         either(_SETTINGS, r"this model"),
-        r"not (?:supported|valid|allowed|permitted)|(?:not|doesn t) support|unsupported|must (?:be|have|alternate)",
+        r"not (?:supported|valid|allowed|permitted)|(?:not|doesn t) support|unsupported|must (?:be|have|alternate)"
+        r"|exceeds|maximum allowed",
     ),
     Sign(f.EXHAUSTED, r"(?:retries|attempts|ladder) (?:exhausted|exceeded)|retry error|giving up|max retries"),
 )
