@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from ..findings.paths import Path
 from ..findings.records import Diagnostic, in_report_order
 from ..rewrites.ordering import CANNOT_BE_PINNED, emission_order
 from ..rewrites.pipeline import Translation
@@ -12,14 +13,13 @@ from ..rewrites.run import Options
 from ..rewrites.wire import Field, Wire, reachable
 from ..rewrites.wording import Wording
 from ..schema.node import Node
-from ..schema.order import field_order
+from ..schema.order import KNOBS, field_order
 from ..sources.definition import Definition
 from ..targets.dialect import Dialect
 from ..targets.target import Target
-from .outline import Outline, outlines
+from .outline import outlines
 from .source_lints import ORDER_LINTS
 
-_LISTS = ("required", "propertyOrdering")
 Certainty = Literal["measured", "documented", "reported", "disputed", "unknown"]
 _BY_GRADE: dict[str, Certainty] = {
     "measured": "measured",
@@ -36,7 +36,7 @@ class Emission(NamedTuple):
 
 
 class ObjectOrder(NamedTuple):
-    outline: Outline
+    node: Node
     by_target: dict[str, Emission]
     """Without the targets on whose wire it is no object of its own."""
 
@@ -54,35 +54,37 @@ class SourceOrder(NamedTuple):
 
 
 def source_order(definition: Definition, targets: Sequence[Target], options: Options) -> SourceOrder:
-    objects = {_identity(each.node): ObjectOrder(each, {}) for each in outlines(definition)}
+    objects = {_shape(each.node): ObjectOrder(each.node, {}) for each in outlines(definition)}
+    by_place = {_place(each.node): each for each in objects.values()}
     linted = (event for lint in ORDER_LINTS for event in lint(definition, options.order))
     diagnostics = Wording(definition, None).diagnostics(linted)
     for target in targets:
         translation = Translation(definition, target, options)
         for node, emission in _emissions(translation):
-            # Pushing an object's own fields into the branches of its union makes new objects.
-            if (key := _identity(node)) not in objects:
-                objects[key] = ObjectOrder(Outline(node), {})
-            objects[key].by_target[target.id] = emission
+            # A rewrite may declare more fields in an object, or make new objects by pushing them into a union.
+            found = objects.get(_shape(node)) or by_place.get(_place(node))
+            if not found or set(found.by_target.get(target.id, emission).names) != set(emission.names):
+                found = objects.setdefault(_shape(node), ObjectOrder(node, {}))
+            found.by_target[target.id] = emission
         events = (event for event in translation.events if event[0] is CANNOT_BE_PINNED)
         diagnostics += Wording(definition, target).diagnostics(events)
     return SourceOrder(definition, list(objects.values()), in_report_order(diagnostics))
 
 
-def _identity(node: Node) -> tuple[object, ...]:
-    """The same for a source's object and for the node that a rewrite made of it, which may declare more."""
-    written = {child.path[:-1] for child in node.keywords["properties"].values()}
-    holders = frozenset(path for path in written if path[-1:] == ("properties",))
-    return node.origin("properties"), holders, *(tuple(node.keywords.get(knob, ())) for knob in _LISTS)
+def _shape(node: Node) -> tuple[object, ...]:
+    """The same for a definition and for each inlined copy of it."""
+    return node.origin("properties"), *(tuple(node.keywords.get(knob, ())) for knob in KNOBS)
+
+
+def _place(node: Node) -> tuple[Path, Path]:
+    return node.origin("properties"), node.path
 
 
 def _emissions(translation: Translation) -> Iterator[tuple[Node, Emission]]:
     dialect, order = translation.dialect, translation.options.order
     if dialect.features.verbatim:
         for outline in outlines(translation.definition):
-            names = (
-                list(outline.fields) if order in (None, "preserve") else field_order(outline.node, order or "preserve")
-            )
+            names = field_order(outline.node, order) if order and order != "preserve" else list(outline.fields)
             yield outline.node, Emission(names, "unknown")
         return
     for wire in reachable(translation.wire):

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..findings.errors import Problem, SourceError
-from ..schema.order import Order
+from ..schema.order import KNOBS, Order
 from ..sources.definition import Definition
 from ..sources.editing import Edit, Uneditable, edited
 from ..sources.json_documents import JsonDocument
 from ..sources.origins import read_bounded
-from .reordering import KNOBS, Reordering, reorderings
+from .reordering import Reordering, reorderings
 
 # YAML's aliases and merges can tie lines to their places. Then less is moved, and `propertyOrdering` does more.
 _MOVABLE = (KNOBS, KNOBS[:2], KNOBS[:1])

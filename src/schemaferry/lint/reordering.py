@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..findings.paths import Json, OtherFile, Path
 from ..schema.intersection import Conjunction
 from ..schema.node import Node
-from ..schema.order import Order, field_order, order_knob
+from ..schema.order import KNOBS, Order, field_order, order_knob
 from ..schema.reliance import Reliance
 from ..sources.definition import Definition
 from ..sources.documents import Document
@@ -18,7 +18,6 @@ from ..sources.origins import FileOrigin
 from .outline import Outline, order_of, order_sensitive, orders_that_count
 from .precedence import Precedence
 
-KNOBS = ("propertyOrdering", "required", "properties")
 NOTE = "The order of these fields is deliberate: a model writes them in this order. Do not sort them."
 
 
@@ -71,9 +70,11 @@ class Reordering:
         repaired = self.node.replacing(lists)
         if not (lists and self._holds_in(repaired)):
             whole = self._precedence.arranged(field_order(repaired, self._orders[-1]))
-            lists = {KNOBS[0]: whole} | {knob: names for knob, names in lists.items() if knob != KNOBS[0]}
+            lists["propertyOrdering"] = whole
         document, pointer, spellings = self.home
-        first, *others = (Edit(document, pointer, spellings.get(knob, knob), names) for knob, names in lists.items())
+        first, *others = (
+            Edit(document, pointer, spellings.get(each, each), lists[each]) for each in KNOBS if each in lists
+        )
         return [first._replace(note=NOTE * with_note), *others]
 
     def _listed(self, knob: str) -> list[str]:

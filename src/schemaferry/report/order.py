@@ -41,7 +41,7 @@ def order_lines(sources: Sequence[SourceOrder], targets: Sequence[Target]) -> It
 
 
 def _object_lines(each: ObjectOrder, definition: Definition, targets: Sequence[Target]) -> Iterator[str]:
-    node = each.outline.node
+    node = each.node
     position = definition.locate(node.path)
     yield bold(plain(definition.path(node.path))) + (dim(f"  {place(position)}") if position else "")
     groups: dict[tuple[str, ...], dict[str, list[str]]] = {}
@@ -92,7 +92,7 @@ def order_json(sources: Sequence[SourceOrder]) -> dict[str, Json]:
 
 def _object_json(each: ObjectOrder, definition: Definition) -> dict[str, Json]:
     return {
-        "path": definition.path(each.outline.node.path),
+        "path": definition.path(each.node.path),
         "targets": {id: {"order": names, "certainty": certainty} for id, (names, certainty) in each.by_target.items()},
         "differ": each.first_difference is not None,
     }

@@ -63,7 +63,7 @@ _DISMISSED_BEFORE = (
 # "If true, `path` is made absolute" says what this field does to the other.
 _AS_AN_EFFECT = (
     r"^\W*(?:if|when) (?:(?:this|it)(?: \w+)? is |this )?(?:not )?(?:set to )?\W?"
-    r"(?:set|true|false|omitted|unset|empty|enabled|disabled|present|specified|provided|given)\b"
+    r"(?:or|set|true|false|omitted|unset|empty|enabled|disabled|present|specified|provided|given)\b"
     r"(?!.*\b(?:from|based on|use|take|read|fall back|look|defaults?)\b)"
 )
 _CONTINUES_A_NOUN = (

@@ -11,6 +11,8 @@ from .node import Node
 
 Order = Literal["preserve", "declaration", "required-first"]
 ORDERS: tuple[Order, ...] = ("preserve", "declaration", "required-first")
+KNOBS = ("propertyOrdering", "required", "properties")
+"""The keywords that bear on the order, strongest first."""
 
 
 def field_order(node: Node, order: Order) -> list[str]:

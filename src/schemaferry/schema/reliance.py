@@ -14,7 +14,6 @@ from .reasoning import reasoning_for
 
 Basis = Literal["x-depends-on", "x-role", "description", "name"]
 
-ROLES = ("identity", "evidence", "derived")
 _MOST_INNER_NODES = 64
 """How far into a field its descriptions are read. A large definition may be used by thousands of fields."""
 

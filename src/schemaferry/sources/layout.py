@@ -12,7 +12,7 @@ from ..findings.paths import Json, Path
 from .documents import Document, Text
 
 _COLON = re.compile(r"\s*:\s*")
-_TRAILING_COMMENT = re.compile(r"[ \t]*+,?([ \t]*+(?:#.*)?)$", re.M)
+_TRAILING_COMMENT = re.compile(r"(?:[ \t]*+,)?([ \t]*+(?:#.*)?)$", re.M)
 _DECODER = json.JSONDecoder(parse_int=str)
 
 Span = tuple[int, int]
