@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import click
 
 from ..findings.errors import UsageError
 from ..targets.target import Target
+from ..triaging.redaction import redacted
 from .options import Function, choice, setting
 from .session import Session
 
@@ -81,4 +83,5 @@ def command_to_repeat(session: Session, words: Sequence[str], target: Target) ->
             name, equals, _ = str(value).partition("=")
             if not (parameter.name in ("models", "base_url") and equals and name.lower() != target.id):
                 line += [parameter.opts[0]] if value is True else [parameter.opts[0], str(value)]
-    return shlex.join(line)
+    # A server's URL or command may hold a token.
+    return shlex.join(redacted(word) if flag == "--mcp" else word for flag, word in pairwise(["", *line]))

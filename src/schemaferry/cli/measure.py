@@ -16,7 +16,12 @@ DEFAULT_FILE = "schemaferry.limits.json"
 @click.command("measure")
 @options.target_ids
 @calling.flags
-@setting("--limits", "--out", "limits", metavar="FILE", help=f"Resume from and save to this. [default: {DEFAULT_FILE}]")
+@setting(
+    *("--limits", "--out", "limits"),
+    type=options.FILE,
+    metavar="FILE",
+    help=f"Resume from and save to this. [default: {DEFAULT_FILE}]",
+)
 @setting("--kind", type=choice("tool", "response"), help="The kind of schema to send. [default: response]")
 @setting("--only", metavar="NAMES", multiple=True, help="Experiments: limits, key_order, constraints, or one by name.")
 @setting("--fresh", is_flag=True, help="Measure again what the file already holds.")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command("probe")
-@click.argument("paths", nargs=-1)
+@options.paths
 @options.target_ids
 @calling.flags
 @setting("--as-written", is_flag=True, help="Send the source uncompiled, to reproduce an outage.")

@@ -21,6 +21,8 @@ class Api(NamedTuple):
     key_variables: tuple[str, ...]
     url_variables: tuple[str, ...] = ()
     """Those of the vendor's SDK. A key that was issued for a gateway must go to that gateway."""
+    sdk_adds_version: bool = True
+    """Whether the vendor's SDK puts the version after the URL in its variable."""
     version: str = "/v1"
     key_header: tuple[str, str] = ("Authorization", "Bearer {key}")
     headers: Mapping[str, str] = {}
@@ -56,6 +58,7 @@ _OPENAI = Api(
     model="gpt-5.6-terra",
     key_variables=("OPENAI_API_KEY",),
     url_variables=("OPENAI_BASE_URL",),
+    sdk_adds_version=False,
     max_tokens=2560,
     timeout=30,
 )
@@ -114,5 +117,6 @@ APIS = {
         model="default",
         key_variables=("LLAMA_API_KEY",),
         max_tokens=512,
+        least_tokens=8,
     ),
 }

@@ -12,7 +12,7 @@ from ..schema.json_input import parse_json
 from ..sources.definition import Kind
 from ..targets.dialect import Dialect
 from .client import Client
-from .controls import control, question_on, settled, spelled
+from .controls import control, question_on, settled, spelled, trivial
 from .outcomes import Outcome
 
 
@@ -44,14 +44,23 @@ class Bench:
         self.notes: list[str] = []
 
     def run_control(self) -> None:
-        self.baseline = decided(control(self.client, self.kind)).reply
+        self.baseline = decided(control(self.client, trivial(self.client, self.kind))).reply
 
     def spelled(self, schema: Json) -> dict[str, Json]:
         return spelled(schema, self.target, self.kind)
 
     def ask(self, wire: Json, prompt: str) -> Reply | None:
         """None if the schema is rejected."""
-        return decided(settled(self.client, question_on(wire, self.target, self.kind, prompt))).reply
+        reply = decided(settled(self.client, question_on(wire, self.target, self.kind, prompt))).reply
+        if reply and reply.ending == "truncated":
+            self.note("An answer was cut off, and settled nothing. A larger --max-tokens may help.")
+        if reply and not (reply.calls or reply.text.strip()):
+            raise NoResult(Outcome("error", error_kind="unknown").noting("A response held no answer."))
+        return reply
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
     def object_in(self, reply: Reply | None) -> dict[str, Json] | None:
         """The answer, if it is a whole object."""

@@ -11,11 +11,13 @@ from ..targets.dialect import Dialect
 from ..targets.limits import MEASURES, bounds_of, overridden
 from .bench import Bench, Experiment, decided
 from .controls import greeting, object_of
-from .inspection import is_prose
+from .inspection import is_unbound
 
 WORDS_IN_A_LONG_VALUE = 4
 _WORDS = ("amber", "north", "field", "stone", "river", "cedar")
 _TEXT = {"type": "string"}
+# The rejected bound once more, and its control.
+_CLOSING_CALLS = 2
 
 
 class Bounds(NamedTuple):
@@ -72,8 +74,7 @@ def experiments(dialect: Dialect, entry: Mapping[str, Json]) -> Iterator[Experim
         top = ceiling.top if _enum_ceiling_is_open(entry) else _top(name, dialect, entry)
         bounds = saved_bounds(entry, name)
         if dialect.support(ceiling.keyword) != "rejected" and _next_size(ceiling, bounds, top):
-            # One more for the control that a last bare 400 needs.
-            yield Experiment(name, _most_calls(ceiling, bounds) + 1, partial(_search, name))
+            yield Experiment(name, _most_calls(ceiling, bounds) + _CLOSING_CALLS, partial(_search, name))
 
 
 def saved_bounds(entry: Mapping[str, Json], name: str) -> Bounds:
@@ -115,27 +116,32 @@ def _most_calls(ceiling: Ceiling, bounds: Bounds) -> int:
 def _search(name: str, bench: Bench) -> None:
     """A bare 400 guides the search at once, but is saved only after some later request has been accepted."""
     ceiling, top = CEILINGS[name], _top(name, bench.dialect, bench.entry)
-    bounds, is_in_doubt = saved_bounds(bench.entry, name), False
-    while (size := _next_size(ceiling, bounds, top)) or is_in_doubt:
-        if size is None or (is_in_doubt and not bench.client.can_send(2)):
+    bounds = saved_bounds(bench.entry, name)
+    while size := _next_size(ceiling, bounds, top):
+        bounds, is_in_doubt = _tried(bench, name, bounds, size)
+        if bounds.rejected and not _next_size(ceiling, bounds, top):
+            # One stray 400 would end the search just below itself, so the bound must be seen twice.
+            bounds, is_in_doubt = _tried(bench, name, Bounds(bounds.accepted), bounds.rejected)
+        if is_in_doubt:
+            if _next_size(ceiling, bounds, top) and bench.client.can_send(1 + _CLOSING_CALLS):
+                continue
             bench.run_control()
-            is_in_doubt = False
-        else:
-            outcome = decided(bench.client.ask(greeting(bench.client, bench.kind, ceiling.schema(size))))
-            is_taken = outcome.reply is not None and not _fails_open(bench, name, outcome.reply.text)
-            bounds = bounds._replace(accepted=size) if is_taken else bounds._replace(rejected=size)
-            is_in_doubt = outcome.status == "suspected"
-        if not is_in_doubt:
-            bench.entry["limits"][name] = bounds._asdict()
-            bench.save()
+        bench.entry["limits"][name] = bounds._asdict()
+        bench.save()
+
+
+def _tried(bench: Bench, name: str, bounds: Bounds, size: int) -> tuple[Bounds, bool]:
+    """The new bounds, and whether they rest on a bare 400."""
+    outcome = decided(bench.client.ask(greeting(bench.client, bench.kind, CEILINGS[name].schema(size))))
+    if outcome.reply is None or _fails_open(bench, name, outcome.reply.text):
+        return bounds._replace(rejected=size), outcome.status == "suspected"
+    return bounds._replace(accepted=size), False
 
 
 def _fails_open(bench: Bench, name: str, text: str) -> bool:
-    """Some servers answer 200 to a schema that they cannot compile, and apply none of it."""
+    """Some servers take a schema that they cannot compile, and apply none of it."""
     was_held = bench.baseline is not None and bench.baseline.text.lstrip().startswith("{")
-    if bench.kind != "response" or not was_held or not is_prose(text):
+    if bench.kind != "response" or not was_held or not is_unbound(text, ["object"]):
         return False
-    note = f"With too many {MEASURES[name]}, the server answers 200 and enforces nothing. That counts as rejected."
-    if note not in bench.notes:
-        bench.notes.append(note)
+    bench.note(f"With too many {MEASURES[name]}, the server takes a schema and enforces none of it: a rejection here.")
     return True

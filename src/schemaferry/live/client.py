@@ -8,7 +8,8 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from ..answers.responses import reply_of
@@ -18,6 +19,9 @@ from ..triaging.verdict import triage
 from .endpoints import Endpoint
 from .outcomes import Outcome, ProviderError, failure, provider_error, refusal
 from .requests import Question
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60
 _MESSAGE_WIDTH = 2000
@@ -80,6 +84,7 @@ class Client:
                 headers=self.endpoint.headers(self.endpoint.key),
                 timeout=timeout,
                 follow_redirects=False,
+                verify=_tls_context(),
                 # A proxy only tunnels HTTPS, but would read the key in plain HTTP.
                 trust_env=url.startswith("https:"),
             ) as response:
@@ -91,7 +96,8 @@ class Client:
                         raise httpx2.ReadTimeout("")
         except httpx2.TimeoutException:
             return failure("network", f"No answer within {timeout:g} s.")
-        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+        # The last two come of a proxy variable that httpx2 cannot use.
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, ImportError) as error:
             return failure("network", self._presentable(f"{type(error).__name__} at {url}: {error}"))
         return _Response(response.status_code, response.headers, data.decode("utf-8-sig", errors="replace"))
 
@@ -124,6 +130,14 @@ class Client:
     def _presentable(self, text: str) -> str:
         text = self._without_key(text)
         return text if len(text) <= _MESSAGE_WIDTH else text[:_MESSAGE_WIDTH] + "…"
+
+
+@cache
+def _tls_context() -> SSLContext:
+    """Loading the trusted certificates costs more than all the rest of a request."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _parsed(text: str) -> Json:

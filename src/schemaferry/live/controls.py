@@ -49,9 +49,13 @@ def greeting(client: Client, kind: Kind, schema: Json) -> Question:
     return question_on(spelled(schema, target, kind), target, kind, "Say hello.", max_tokens)
 
 
-def control(client: Client, kind: Kind) -> Outcome:
-    """Accepted, or an error."""
-    outcome = client.ask(greeting(client, kind, object_of({"word": {"type": "string"}})))
+def trivial(client: Client, kind: Kind) -> Question:
+    return greeting(client, kind, object_of({"word": {"type": "string"}}))
+
+
+def control(client: Client, question: Question) -> Outcome:
+    """Asks a `trivial` question. The outcome is accepted, or an error."""
+    outcome = client.ask(question)
     if outcome.status in ("rejected", "suspected"):
         note = "A control request with a trivial schema fails too, so the cause lies in the model, key or settings."
         return outcome._replace(status="error", error_kind="unknown").noting(note)
@@ -63,7 +67,8 @@ def settled(client: Client, question: Question) -> Outcome:
     outcome = client.ask(question)
     if outcome.status != "suspected":
         return outcome
-    check = control(client, question.kind)
+    # The cap on tokens may itself be what is refused, so the control has the same.
+    check = control(client, trivial(client, question.kind)._replace(max_tokens=question.max_tokens))
     if check.status == "accepted":
         note = "The error does not name the schema, but a control request with a trivial schema was accepted."
         return outcome._replace(status="rejected").noting(note)

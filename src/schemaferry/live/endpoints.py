@@ -100,9 +100,12 @@ def endpoint_of(target: Target, settings: Settings) -> Endpoint:
     if not (model := chosen_model(target, settings.model) or api.model):
         raise UsageError(f"{target.id} has no default model; name one.")
     key_variables = [*_variables(target, "API_KEY", ["SCHEMAFERRY"]), *api.key_variables]
-    url_variables = [*_variables(target, "BASE_URL", ["SCHEMAFERRY"]), *api.url_variables]
+    url_variables = _variables(target, "BASE_URL", ["SCHEMAFERRY"])
     key = _checked_key(target, _for(target, settings.api_key) or _from_environment(key_variables))
-    base_url = _for(target, settings.base_url) or _from_environment(url_variables)
+    own_url = _for(target, settings.base_url) or _from_environment(url_variables)
+    base_url = _checked_url(own_url or _from_environment(api.url_variables))
+    if not own_url and not api.sdk_adds_version and urlsplit(base_url).path:
+        api = api._replace(version="")
     project = _from_environment([_PROJECT_VARIABLE])
     missing = {}
     if api.origin and not key:
@@ -111,7 +114,7 @@ def endpoint_of(target: Target, settings: Settings) -> Endpoint:
         missing[url_variables[0]] = "your server's URL"
     if "{project}" in api.path and not project:
         missing[_PROJECT_VARIABLE] = "your project"
-    url = _url(api, base_url and _checked_url(base_url), model, project)
+    url = _url(api, base_url, model, project)
     milliseconds = _number(target, "TIMEOUT_MS", _MOST_SECONDS * 1000)
     timeout = settings.timeout or (milliseconds / 1000 if milliseconds else api.timeout)
     max_tokens = settings.max_tokens or _number(target, "MAX_OUTPUT_TOKENS", _MOST_TOKENS) or api.max_tokens
@@ -158,8 +161,10 @@ def _checked_key(target: Target, key: str | None) -> str:
     return key or ""
 
 
-def _checked_url(url: str) -> str:
+def _checked_url(url: str | None) -> str:
     """The URL is never quoted back, since a wrong one may hold a password."""
+    if not url:
+        return ""
     try:
         parts = urlsplit(url)
         is_sound = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -170,7 +175,7 @@ def _checked_url(url: str) -> str:
     return parts.geturl().rstrip("/")
 
 
-def _url(api: Api, base_url: str | None, model: str, project: str | None) -> str:
+def _url(api: Api, base_url: str, model: str, project: str | None) -> str:
     region = (_from_environment(api.region_variables) or api.region).lower()
     # The region becomes part of the host that gets the key.
     if not re.fullmatch(r"[a-z0-9-]*", region):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import jiter
@@ -25,26 +25,32 @@ _NO_ANSWER = {
     "malformed": "The provider discarded an answer that it could not hold to the schema ({reason}).",
     "complete": "The response holds no {what}, so there is nothing to check.",
 }
+_TYPE_BY_OPENING = {"{": "object", "[": "array", '"': "string"}
+# llama-server's grammar allows a code fence, which shows only in an answer that is cut off inside it.
+_OTHER_OPENINGS = ("true", "false", "null", "-", "```json")
 
 
-def is_prose(text: str) -> bool:
-    """Whether text, whole or cut off, is something that no grammar for JSON would have let through."""
+def is_unbound(text: str, types: Collection[str | None]) -> bool:
+    """Whether text, whole or cut off, starts as no grammar for these types would let it. None is any type."""
     start = text.strip()
-    if start[:1] in '{["' or any(word.startswith(start) for word in ("true", "false", "null", "-")):
+    if start[:1] in _TYPE_BY_OPENING:
+        return None not in types and _TYPE_BY_OPENING[start[0]] not in types
+    if any(opening.startswith(start) for opening in _OTHER_OPENINGS):
         return False
     try:
         jiter.from_json(start.rstrip(".eE+-").encode(errors="replace"))
     except ValueError:
         return True
-    return False
+    return {None, "number", "integer"}.isdisjoint(types)
 
 
 def inspected(result: ProbeResult, subject: Subject, reply: Reply) -> ProbeResult:
     is_tool = subject.definition.kind == "tool"
     call = _call_of(reply, subject.name) if is_tool else None
-    if not is_tool and reply.ending in ("complete", "truncated") and is_prose(reply.text):
-        errors = (f"$: the answer is not JSON: {brief(reply.text.strip())}",)
-        return _unenforced(replace(result, arguments_valid=False, argument_errors=errors), "the answer is not JSON")
+    types = {each.type for each in subject.translation.wire.alternatives()}
+    if not is_tool and reply.ending in ("complete", "truncated") and is_unbound(reply.text, types):
+        errors = (f"$: this is not JSON of the schema's type: {brief(reply.text.strip())}",)
+        return _unenforced(replace(result, arguments_valid=False, argument_errors=errors), "the answer ignores it")
     if reply.ending != "complete" or not (call if is_tool else reply.text.strip()):
         what = "tool call" if is_tool else "answer"
         return _noting(result, _NO_ANSWER[reply.ending].format(reason=reply.reason, what=what))

@@ -20,7 +20,7 @@ _ORDERS = {
 
 
 def experiments(dialect: Dialect, entry: Mapping[str, Json]) -> Iterator[Experiment]:
-    if entry.get("key_order", "unknown") == "unknown":
+    if "key_order" not in entry:
         # Each question may get a bare 400 and need a control, which also ends its trial.
         yield Experiment("key_order", 8 if "propertyOrdering" in dialect.sends else 5, _measure)
 

@@ -25,6 +25,8 @@ from .requests import Mode
 DEFAULT_MAX_CALLS = 150
 NAMES = (*ceilings.CEILINGS, "key_order", *enforcement.CONSTRAINTS)
 _GROUPS: dict[str, Collection[str]] = {"limits": ceilings.CEILINGS, "constraints": enforcement.CONSTRAINTS}
+# A rejection of long values says nothing about words until it is known how many values pass.
+_PREREQUISITES = {"enum_words": "enum_values"}
 _FAILURES_IN_A_ROW = 2
 
 
@@ -92,6 +94,7 @@ class Plan:
         self.kind = kind
         names = _chosen(only)
         self.entry = _entry_to_resume(self.endpoint, path, kind, names if fresh else ())
+        names |= {_PREREQUISITES[name] for name in names & _PREREQUISITES.keys()}
         dialect = target.dialect_for(kind)
         every = (each for part in (ceilings, key_order, enforcement) for each in part.experiments(dialect, self.entry))
         self.experiments: list[Experiment] = [each for each in every if each.name in names]
@@ -126,6 +129,8 @@ class Plan:
         """Returns the last failure. One may be particular to its experiment, so the next is still tried."""
         failure, in_a_row = None, 0
         for experiment in self.experiments:
+            if _PREREQUISITES.get(experiment.name) in pending:
+                continue
             if progress:
                 progress(experiment.name)
             try:
@@ -133,7 +138,7 @@ class Plan:
                     bench.run_control()
                 experiment.run(bench)
             except OutOfCalls:
-                bench.notes.append("The limit on calls was reached.")
+                bench.note("The limit on calls was reached.")
                 break
             except NoResult as stop:
                 failure, in_a_row = stop.outcome, in_a_row + 1

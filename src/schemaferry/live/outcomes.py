@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal, NamedTuple
 
 from ..answers.responses import Reply
@@ -27,6 +28,8 @@ _KIND_OF_CAUSE: dict[str, ErrorKind] = {
     "model-not-found": "model-not-found",
 }
 _SCHEMA_CAUSES = ("schema", "schema-too-complex")
+# llama-server generates without a grammar that fails to load, and fails only when it reads the result.
+_UNPARSED_ANSWER = re.compile(r"Failed to parse input at pos \d+: (.*)", re.DOTALL)
 
 
 class ProviderError(NamedTuple):
@@ -57,6 +60,9 @@ def failure(kind: ErrorKind, message: str, status: int | None = None) -> Outcome
 
 def refusal(status: int, body: Json, error: ProviderError, verdict: Triage) -> Outcome:
     """For an error response. `body` is None where it is not JSON, as a gateway's page is not."""
+    if status == 500 and (unparsed := _UNPARSED_ANSWER.fullmatch(error.message)):
+        note = "The server took the schema, and then answered 500 because it could not parse what its model wrote."
+        return Outcome("accepted", Reply(unparsed[1], [], "complete", ""), error, notes=(note,))
     blames_schema = verdict.cause in _SCHEMA_CAUSES
     is_bad_request = status in (400, 413, 422)
     # Some servers report a grammar that they cannot build as an internal error.

@@ -11,7 +11,7 @@ from ..live.outcomes import ProviderError
 from ..live.results import Isolated, ProbeResult
 from ..schema.values import brief
 from .documents import dumps
-from .terminal import bold, counted, dim, marker, place, plain
+from .terminal import counted, dim, heading, marker, place, plain
 
 _SCHEMA_WIDTH = 600
 _MOST_SHOWN = 20
@@ -29,7 +29,7 @@ def probe_lines(results: Sequence[ProbeResult], commands: Mapping[str, str]) -> 
     if not results:
         yield "No tools found."
     for definition, group in groupby(results, key=lambda each: each.definition):
-        yield bold(f"{'Tool' if definition.kind == 'tool' else 'Schema'}: {plain(definition.name)}")
+        yield heading(definition)
         for result in group:
             yield from ("", plain(result.target.name), _headline(result))
             yield from (f"  {line}" for line in _details(result))
@@ -66,6 +66,8 @@ def _summary(results: Sequence[ProbeResult]) -> dict[str, int]:
 def _headline(result: ProbeResult) -> str:
     symbols = {"accepted": marker("ok"), "rejected": marker("error"), "error": marker("warning"), "skipped": "–"}
     model = f" (model: {plain(result.model)})" if result.model else ""
+    if result.unenforced:
+        return f"{marker('warning')} ACCEPTED{model} — but not enforced"
     reason = f" — {result.error_kind} (not a schema rejection)" if result.error_kind else ""
     return f"{symbols[result.status]} {result.status.upper()}{model}{reason}"
 
@@ -93,6 +95,7 @@ def _isolation_lines(result: ProbeResult, isolated: Isolated) -> Iterator[str]:
     for pointer in isolated.pointers:
         position = result.definition.locate(pointer)
         yield f"Path: {plain(result.definition.path(pointer))}" + (f" ({place(position)})" if position else "")
-    yield f"Smallest rejected schema: {plain(brief(isolated.schema, _SCHEMA_WIDTH))}"
+    if isolated.pointers or not others:
+        yield f"Smallest rejected schema: {plain(brief(isolated.schema, _SCHEMA_WIDTH))}"
     if not isolated.is_minimal:
-        yield "The search was cut short, so less may do. --max-calls bounds it."
+        yield "The search was cut short, so not all of this need be at fault. --max-calls bounds it."

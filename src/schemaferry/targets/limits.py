@@ -69,10 +69,10 @@ def _raised(old: Limit, accepted: int) -> Limit:
 def bounds_of(name: str, figure: Json) -> tuple[int | None, int | None]:
     if type(figure) is int and figure >= 0:
         return figure, figure + 1
-    if isinstance(figure, Mapping):
+    if isinstance(figure, Mapping) and figure.keys() <= {"accepted", "rejected"}:
         accepted, rejected = figure.get("accepted"), figure.get("rejected")
-        known = [bound for bound in (accepted, rejected) if bound is not None]
-        if all(type(bound) is int and bound >= 0 for bound in known) and known == sorted(set(known)):
+        are_counts = all(bound is None or (type(bound) is int and bound >= 0) for bound in figure.values())
+        if are_counts and (rejected is None or rejected > (accepted or 0)):
             return accepted, rejected
     raise UsageError(f"The limit `{name}` must be a whole number, or an `accepted` count below a `rejected` one.")
 
