@@ -89,6 +89,11 @@ def test_a_traceback_counts_once_and_its_source_lines_not_at_all(prefix):
     assert [(group.family, group.count) for group in found.groups] == [("schema-rejected", 2), ("exhausted", 2)]
 
 
+def test_lines_that_a_logger_pads_are_records_of_their_own():
+    found = sf.triage("".join(f"2026-08-17T09:00:0{second}Z   503 overloaded\n" for second in range(3)))
+    assert found.groups[0].count == 3
+
+
 def test_replicas_whose_lines_interleave_stay_apart():
     lines = ["a-1 | ERROR 429 quota exceeded {", "b-1 | INFO daily report sent", 'a-1 |   "per": "per minute" }']
     found = sf.triage("\n".join(lines))

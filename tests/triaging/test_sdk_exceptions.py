@@ -163,6 +163,7 @@ def test_an_error_inside_a_stream_that_began_with_200(raised):
             "gemini",
             {"config": {"response_schema": {"type": "object", "properties": {"a": {"type": ["string", "null"]}}}}},
         ),
+        ("gemini", {"config": {"response_schema": {"type": "object", "properties": {"a": {"$ref": "#/$defs/None"}}}}}),
         ("gemini", {"config": {"response_schema": dict[str, int]}}),
         ("gemini", {"config": {"tools": [{"function_declarations": [{"name": "t", "parameters": {"not": {}}}]}]}}),
         ("bedrock", {"toolConfig": {"tools": [{"toolSpec": {"name": "t", "inputSchema": {"type": "object"}}}]}}),

@@ -92,6 +92,13 @@ NOT_ENFORCED = Family(
     certain=False,
     is_vague=True,
 )
+GRAMMAR_IGNORED = Family(
+    "grammar-ignored",
+    "schema",
+    "The server could not parse what its own model wrote. llama.cpp does that after a grammar failed to load.",
+    "Run `schemaferry check --targets llamacpp`, and look for a grammar error in the server's own log.",
+    certain=False,
+)
 SCHEMA_OVER_LIMIT = Family(
     "schema-over-limit",
     "schema-too-complex",

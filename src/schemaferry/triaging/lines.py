@@ -14,9 +14,10 @@ from .times import STAMP
 _QUIET = ("TRACE", "DEBUG", "VERBOSE", "INFO", "INFORMATION", "NOTICE", "INF", "DBG")
 _LEVELS = "|".join((*_QUIET, "WARN", "WARNING", "WRN", "ERROR", "ERR", "SEVERE", "CRITICAL", "FATAL", "PANIC"))
 _LEVEL = re.compile(
-    rf"(?<![\w\"'-])({_LEVELS})(?![\w\"'-])|(?:\[|level=\"?|^(?=(?:info|debug|warn):))((?i:{_LEVELS}))\b"
+    rf"(?=[A-Z\[l]|^)(?:(?<![\w\"'-])({_LEVELS})(?![\w\"'-])"
+    rf"|(?:\[|level=\"?|^(?=(?:info|debug|warn):))((?i:{_LEVELS}))\b)"
 )
-_REPLICA = re.compile(r"\[(pod/[^\]\s]++)\] |([\w.-]++) ++\| ")
+_REPLICA = re.compile(r"\[(pod/[^\]\s]++)\] |([a-z][\w.-]*+) ++\| ")
 # What a container runtime or syslog puts between its time and the program's line.
 _WRAPPING = re.compile(rf" (?:std(?:out|err) [FP]|(?!(?i:{_LEVELS}) )(?P<host>[a-z][\w.-]*+) [\w./-]++\[\d++\]:)(?= )")
 _BEFORE_A_STAMP = re.compile(r"""(?:[^\s"']*+ ++){0,4}[^\s"']*+"?|.*\b(?:time|ts|timestamp)="?""")
@@ -91,7 +92,7 @@ def _without_prefix(text: str) -> Line:
     if stamp["glog_month"]:
         return Line(said, stamp, stamp[0][0] == "I")
     is_quiet = _is_quiet(before + said[:_HEAD])
-    kept = re.sub(r"""[\[" ]+$|\w+="?$""", "", before).strip()
+    kept = re.sub(r"""[\[" ]+$|\w+="?$""", "", before).strip() if before else ""
     return Line(f"{kept} {said}" if kept else said, stamp, is_quiet, replica)
 
 

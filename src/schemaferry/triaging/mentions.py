@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..sources.definition import Kind
 
 _STEPS = r"(?:\.[\w$@-]++|\[[^\[\]]{0,200}\])*+"
-_INDEX = r"(?:\[\d{1,6}\]|\.\d{1,6})"
+_INDEX = r"(?:\[(?:\d{1,6}|\.\.\.)\]|\.\d{1,6})"
 SCHEMA_PATH = re.compile(
     rf"""(?: (?: \btools {_INDEX}? \. (?: Tool\. )? )? function_?declarations {_INDEX}?
            | \b(?:tools|functions) {_INDEX}?

@@ -68,7 +68,7 @@ _CONVERTING = re.compile(
     r"""[^"\n]{0,200}", line \d+, in \w*schema"""
 )
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
-_SPAN = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(ms|milli|[smhd])", re.IGNORECASE)
+_SPAN = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(ms|milli|[smhd])", re.IGNORECASE | re.ASCII)
 _WAIT = re.compile(
     r"""(?: try\ again | retry | resets? | wait ) [ _-]? (?: in|after|delay|for )? [ "':={~]{0,6} (?: seconds:\ )?
         (?: ( (?: \d{1,9}(?:\.\d{1,9})? \ ? (?: ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?
@@ -76,7 +76,7 @@ _WAIT = re.compile(
                   (?![a-z]) \ ? )+ )
           | (?: (?<=after[:=]) | (?<=after:\ ) | (?<=seconds:\ ) ) (\d{1,6}) (?![\d:-]) )
     """,
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 
 

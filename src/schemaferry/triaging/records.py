@@ -48,10 +48,13 @@ class _Open:
             return False
         if self.first.is_quiet and text.startswith(_TRACEBACK):
             return False
-        if text.startswith(_GOES_ON) or self.awaits_exception:
+        if self.awaits_exception:
             return True
+        # A collector stamps every line of a record, all within a moment. A logger may just pad its lines.
         if line.stamp:
-            return False
+            return text.startswith(_GOES_ON) and _second_of(line) == _second_of(self.first)
+        if text.startswith(_GOES_ON):
+            return True
         return self.texts[-1].endswith(_LEADS_ON) or not (_OPENS_AN_ERROR.match(text) or STATUS.search(text, 0, _HEAD))
 
     def add(self, text: str) -> None:
@@ -87,6 +90,10 @@ def records_in(lines: Iterable[str]) -> Iterator[Record]:
         number += raw.endswith("\n")
     for record in by_replica.values():
         yield from record.close()
+
+
+def _second_of(line: Line) -> tuple[str | None, ...] | None:
+    return line.stamp.group("hour", "minute", "second", "epoch") if line.stamp else None
 
 
 def _exported(document: Json) -> Iterator[Line]:

@@ -10,15 +10,18 @@ from ..findings.errors import SourceError
 from ..findings.records import Diagnostic
 from ..lint.budget import WHAT_IS_COUNTED, Gauge, RequestBudget, budget_of
 from ..lint.check import check_definitions
+from ..rewrites import budgets
 from ..rewrites.run import Options
+from ..rewrites.wording import Wording
 from ..sources.definition import Definition
+from ..targets.limits import Limit
 from ..targets.target import Target
 from .families import Family
 from .locating import Location, location_at
 
 _COSTLIEST_SHOWN = 3
 _OVER, _NAMED, _REJECTED, _NEAR, _LARGEST = range(5)
-_QUOTED_WORD = re.compile(r"[$A-Za-z]\w+")
+_WORD = re.compile(r"[$A-Za-z]\w+")
 # The first that fits decides, so a host comes before the makers of its models.
 _PROVIDERS = {
     "bedrock": r"bedrock|botocore|converse|toolSpec",
@@ -55,18 +58,19 @@ def suspects_among(definitions: Sequence[Definition], target: Target, family: Fa
     is_about_size = family.cause == "schema-too-complex"
     if is_about_size or not family.certain:
         for request in budget_of(sound, target, Options()).requests:
-            ranked += _of_size(request, is_about_size=is_about_size)
+            ranked += _of_size(request, target, is_about_size=is_about_size)
     if not (is_about_size and family.certain):
-        ranked += _of_checks(sound, target, frozenset(_QUOTED_WORD.findall(said)))
+        listed = {suspect.code for _, suspect in ranked}
+        ranked += [each for each in _of_checks(sound, target, said) if each[1].code not in listed]
     return list(dict.fromkeys(suspect for _, suspect in sorted(ranked, key=lambda pair: pair[0])))
 
 
-def _of_checks(definitions: list[Definition], target: Target, words: frozenset[str]) -> Iterator[tuple[int, Suspect]]:
+def _of_checks(definitions: list[Definition], target: Target, said: str) -> Iterator[tuple[int, Suspect]]:
     """A request that failed was seldom compiled by us, so the schemas are judged as written."""
+    words = set(_WORD.findall(said))
     for source in check_definitions(definitions, [target], Options(), as_written=True).sources:
-        of_size = {found.code for found in budget_of([source.definition], target, Options()).diagnostics}
         for found in source.by_target[target.id]:
-            if found.severity == "error" and found.code not in of_size:
+            if found.severity == "error":
                 rank = _NAMED if _keyword_of(found) in words else _REJECTED
                 yield rank, Suspect(found.code, found.message, location_at(source.definition, found.pointer))
 
@@ -75,12 +79,12 @@ def _keyword_of(found: Diagnostic) -> str | None:
     return str(found.pointer[-1]) if found.pointer and found.pointer[-1] != "type" else None
 
 
-def _of_size(request: RequestBudget, *, is_about_size: bool) -> Iterator[tuple[int, Suspect]]:
+def _of_size(request: RequestBudget, target: Target, *, is_about_size: bool) -> Iterator[tuple[int, Suspect]]:
     explained = set()
     for gauge in request.gauges.values():
         if gauge.status != "ok":
             rank = _OVER if gauge.status == "over" else _NEAR
-            for suspect in _behind(gauge, request):
+            for suspect in _behind(gauge, request, target):
                 explained.add(suspect.location)
                 yield rank, suspect
     # The provider says that it is too much, so the largest lists are suspects even within every known limit.
@@ -90,15 +94,17 @@ def _of_size(request: RequestBudget, *, is_about_size: bool) -> Iterator[tuple[i
             yield _LARGEST, Suspect("costly-list", message, location)
 
 
-def _behind(gauge: Gauge, request: RequestBudget) -> Iterator[Suspect]:
+def _behind(gauge: Gauge, request: RequestBudget, target: Target) -> Iterator[Suspect]:
     """The lists that cost the most of a strained measure, or else the schema that strains it."""
-    what = f" {gauge.used} {WHAT_IS_COUNTED[gauge.measure]}"
-    found = next(each for each in request.diagnostics if what in each.message)
+    holders = [each for each in request.definitions if gauge.source in (None, each.name)]
+    holder = holders[0] if len(holders) == 1 else None
+    subject = "The wire" if holder else "Sent as one request, the set"
+    events = budgets.verdict(gauge.measure, gauge.used, gauge.limit or Limit(), subject)
+    (found,) = Wording(holder, target).diagnostics(events)
     lists = [each for each in request.lists if each.saves.get(gauge.measure)]
     for each in sorted(lists, key=lambda each: -each.saves[gauge.measure])[:_COSTLIEST_SHOWN]:
         uses = f", in {len(each.used_at)} places" if len(each.used_at) > 1 else ""
         message = f"{found.message} This `{each.keyword}` costs {each.saves[gauge.measure]}{uses}."
         yield Suspect(found.code, message, location_at(each.definition, each.pointer))
     if not lists:
-        holder = next((each for each in request.definitions if each.name == found.tool), None)
         yield Suspect(found.code, found.message, location_at(holder, found.pointer) if holder else Location())

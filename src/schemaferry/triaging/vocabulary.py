@@ -7,7 +7,8 @@ from .families import Family
 from .signs import Sign, either
 
 _SCHEMA = r"""
-    §schema|§keyword|schemas?|function ?declarations?|grammar|(?:tool|function) (?:definitions?|parameters|names?)
+    §schema|§keyword|schemas?|function ?declarations?|tools \d+ function \w+|grammar
+    (?:tool|function) (?:definitions?|parameters|names?)
     (?:any|one|all) of (?:is|are|at|in|must|not|keyword)|additional properties|prefix items|unique items|defs
 """
 _NOT_TAKEN = r"""
@@ -36,6 +37,7 @@ _KEY = r"api ?keys?|credentials?|(?:access|auth|bearer|security|session|refresh|
 _OVER = r"(?:exceed\w*|longer than|larger than|greater than|more than|too (?:long|large|big|many))"
 
 _ANSWERS = (
+    Sign(f.GRAMMAR_IGNORED, r"failed to parse input at pos"),
     Sign(
         f.NOT_ENFORCED,
         r"""
@@ -184,7 +186,9 @@ _SIZES = (
         reduce the length of the (?:messages|prompt|input)|range of input length
         reduce the (?:input|prompt) (?:token|length)
         tokens ~ more than max tokens
-        exceed\w* _ model _ (?:token limit|length)|inputs? tokens _ max new tokens|context length of only
+        exceed\w* _ model _ (?:token limit|length)|inputs? tokens _ (?:max new tokens|must be)
+        too large ~ max size \d+ tokens
+        context length of only
         tokens limit reached
         """,
         unless=either(_SHORT_TERM, r"§429|context (?:deadline|canceled)|per day"),
@@ -194,7 +198,7 @@ _SIZES = (
 )
 
 _LOAD = (
-    Sign(f.BALANCE_SPENT, r"quota", r"(?:limit|quota value|quota limit value) 0"),
+    Sign(f.BALANCE_SPENT, r"quota|§429", r"(?:limit|quota value|quota limit value) 0"),
     Sign(
         f.LONG_QUOTA,
         _LIMITED,
@@ -272,7 +276,7 @@ _REQUESTS = (
         (?:unknown|unsupported|unrecognized|missing required) (?:parameter|request argument)|param validation error
         """,
     ),
-    Sign(f.SERVER_ERROR, r"model (?:stream )?(?:error|timeout) exception"),
+    Sign(f.SERVER_ERROR, r"model (?:stream )?(?:error|timeout) exception|error occurred while processing your request"),
     Sign(f.SERVER_ERROR, r"server error", r"try again|retry", unless=r"(?:providers?|keys) exhausted"),
     Sign(
         f.REQUEST_REJECTED, _SETTINGS, _REFUSED, r"not|cannot|must|unsupported|required?|requires|only|missing|at most"
@@ -321,13 +325,13 @@ _THE_REST = (
         """,
         unless=r"§50[04]|§524|deadline expired",
     ),
-    Sign(f.SCHEMA_REFUSED_LOCALLY, r"§converting|literal values must be strings"),
+    Sign(f.SCHEMA_REFUSED_LOCALLY, r"§converting|literal values must be strings|is not a valid type"),
     Sign(f.SCHEMA_MENTIONED, _SCHEMA, _NOT_TAKEN, unless=r"§50[234]|database|sql\w*|migrat\w+|relation|column|graphql"),
     Sign(
         f.SERVER_ERROR,
         r"""
         §5\d\d|internal (?:server )?(?:error|exception|failure)|server (?:had an )?error|bad gateway|gateway time ?out
-        deadline (?:exceeded|expired)|transient _ error|error (?:occurred )?while processing your request
+        deadline (?:exceeded|expired)|transient _ error|error while processing your request
         try (?:your request )?again (?:later|shortly)|upstream error
         """,
     ),
@@ -337,7 +341,7 @@ _THE_REST = (
         f.REQUEST_REJECTED,
         either(_SETTINGS, r"this model"),
         r"not (?:supported|valid|allowed|permitted)|(?:not|doesn t) support|unsupported|must (?:be|have|alternate)"
-        r"|exceeds|maximum allowed",
+        r"|invalid|exceeds|maximum allowed",
     ),
     Sign(f.EXHAUSTED, r"(?:retries|attempts|ladder) (?:exhausted|exceeded)|retry error|giving up|max retries"),
 )
