@@ -11,10 +11,11 @@ import random
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -73,17 +74,28 @@ def records(count: int) -> Iterator[str]:
         yield json.dumps({"at": time, "model": "some-model", "text": text})
 
 
+def responses() -> Iterator[str]:
+    for text in texts():
+        candidate = {"content": {"parts": [{"text": text}], "role": "model"}, "finishReason": "STOP"}
+        usage = {"promptTokenCount": 900, "candidatesTokenCount": 150, "totalTokenCount": 1050}
+        yield json.dumps({"candidates": [candidate], "usageMetadata": usage, "modelVersion": "some-model"})
+
+
+def text_of_response(response: Any) -> str:
+    return response["candidates"][0]["content"]["parts"][0]["text"]
+
+
 def write(path: Path, lines: Iterator[str]) -> str:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(f"{line}\n" for line in lines)
     return str(path)
 
 
-def peer(lines: list[str], field: str | None = None) -> None:
+def peer(lines: list[str], text_of: Callable[[Any], str] | None = None) -> None:
     is_valid = jsonschema_rs.validator_for(SCHEMA).is_valid
     for line in lines:
         try:
-            is_valid(json.loads(json.loads(line)[field] if field else line))
+            is_valid(json.loads(text_of(json.loads(line)) if text_of else line))
         except ValueError:
             continue
 
@@ -108,9 +120,9 @@ def time_library(job: str, lines: list[str], target: str = "gemini") -> None:
     print_ratio(job, ours, PEER, theirs)
 
 
-def time_command(job: str, arguments: list[str], path: str, field: str | None = None) -> None:
+def time_command(job: str, arguments: list[str], path: str, text_of: Callable[[Any], str] | None = None) -> None:
     lines = Path(path).read_text(encoding="utf-8").splitlines()
-    ours, theirs = best_times(lambda: command(*arguments, path), lambda: peer(lines, field), rounds=3)
+    ours, theirs = best_times(lambda: command(*arguments, path), lambda: peer(lines, text_of), rounds=3)
     print_ratio(job, ours, PEER, theirs)
 
 
@@ -126,7 +138,9 @@ def main(folder: Path) -> None:
     time_library("sf.Audit", list(islice(texts(), ANSWERS)))
     time_library("sf.Audit, null for absent (openai)", list(islice(texts(note=None), ANSWERS)), "openai")
     time_command("audit, answers in a file", plain, write(folder / "answers.jsonl", islice(texts(), ANSWERS)))
-    time_command("audit, log records with times", logged, log, "text")
+    time_command("audit, log records with times", logged, log, itemgetter("text"))
+    bodies = write(folder / "responses.jsonl", islice(responses(), ANSWERS))
+    time_command("audit, whole responses", plain, bodies, text_of_response)
     print("Beyond the goal:")
     time_library("sf.Audit, 10,000 answers that are all bad", list(islice(texts(bad_one_in=1), ANSWERS // 10)))
     small, large = peak_memory(*logged, log), peak_memory(*logged, write(folder / "log.jsonl", records(10 * ANSWERS)))

@@ -23,6 +23,7 @@ from .times import seconds_of
 
 MOST_GROUPS = 50
 _OWN_GROUPS = _NO_GROUP, _OTHER_GROUPS, _BAD_LINES = "(none)", "(others)", "(bad lines)"
+_ONE_ON_EACH_LINE = "write one on each line: `jq -c '.[]'`."
 
 
 class Group(NamedTuple):
@@ -64,6 +65,7 @@ class LogAudit:
         self.untimed = 0
         self.unread_files = 0
         self._first_answer: Json = MISSING
+        self._last_record: Json = MISSING
         self._groups: dict[str | None, Audit] = {}
         self._lacked_field = self._found_time = False
         self._bad_time: Json = MISSING
@@ -84,7 +86,9 @@ class LogAudit:
                     self.lines += 1
                     self._audit_of(_BAD_LINES).add_unreadable(damage, place=(file.name, first_line))
                 progress(file.name, self.lines)
-        self._require_answers()
+        if lack := self._lack():
+            is_list = isinstance(self._last_record, list)
+            raise UsageError(f"{lack} If the file is one list of records, {_ONE_ON_EACH_LINE}" if is_list else lack)
 
     def result(self, max_rate: float = 0, ignore: Collection[str] = ()) -> LogResult:
         total, groups = self._total(), []
@@ -102,7 +106,7 @@ class LogAudit:
     def _advice(self) -> str | None:
         answer, names = self._first_answer, self.template.field_names
         if isinstance(answer, list) and names:
-            return "The first answer is a list. If it is a list of answers, write one on each line: `jq -c '.[]'`."
+            return f"The first answer is a list. If it is a list of answers, {_ONE_ON_EACH_LINE}"
         if field := field_with_answer(answer, names):
             field = f"{self.selection.answer.name}.{field}" if self.selection.answer else field
             return f"The first answer looks like a log record. If it is, pass `--field {shown(field)}`."
@@ -129,6 +133,7 @@ class LogAudit:
         except ValueError:
             if (record := self._take_damaged(text, place)) is MISSING:
                 return
+        self._last_record = record
         if selection.conditions and not selection.matches(record):
             self.left_out += 1
             return
@@ -186,17 +191,18 @@ class LogAudit:
             self._groups[group] = self.template.fresh()
         return self._groups[group]
 
-    def _require_answers(self) -> None:
+    def _lack(self) -> str | None:
         selection, total = self.selection, self._total()
         if not self.lines:
-            raise UsageError(f"There are no answers to audit. In a folder, {', '.join(SUFFIXES)} files are read.")
+            return f"There are no answers to audit. In a folder, {', '.join(SUFFIXES)} files are read."
         if selection.time and self.untimed and not self._found_time:
             found = "" if self._bad_time is MISSING else f" It holds {brief(self._bad_time)}."
-            raise UsageError(f"No record has a time in `{selection.time.name}`, as ISO 8601 or an epoch number.{found}")
+            return f"No record has a time in `{selection.time.name}`, as ISO 8601 or an epoch number.{found}"
         if selection.answer and self._lacked_field and self._first_answer is MISSING:
-            raise UsageError(f"No record has a value in `{selection.answer.name}`.")
+            return f"No record has a value in `{selection.answer.name}`."
         if selection.group and self._groups.keys() - {_BAD_LINES} == {_NO_GROUP}:
-            raise UsageError(f"No record has the field `{selection.group.name}` to group by.")
+            return f"No record has the field `{selection.group.name}` to group by."
         if not total.answers:
             cause = "holds a call of the tool" if total.passed_over else "passes --where, --since and --until"
-            raise UsageError(f"There are no answers to audit: none of the {self.lines:,} records {cause}.")
+            return f"There are no answers to audit: none of the {self.lines:,} records {cause}."
+        return None
