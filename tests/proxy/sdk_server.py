@@ -1,5 +1,6 @@
 """A server on the SDK: on standard input and output, or over HTTP on the socket whose descriptor is the argument."""
 
+import os
 import socket
 import sys
 import warnings
@@ -74,6 +75,11 @@ async def grow(name: str, context: Context) -> None:
     server.add_tool(load, name)
     await context.notify_tools_changed()
     await context.session.send_tool_list_changed()
+
+
+@server.tool()
+def crash() -> None:
+    os._exit(9)
 
 
 @server.resource("test://tides")

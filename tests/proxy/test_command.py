@@ -39,11 +39,8 @@ def test_requests_from_a_file_are_all_answered_and_the_output_holds_nothing_else
         environment = os.environ | {"SETTING": "inherited"}
         done = subprocess.run([*PROXY, "--", *server], stdin=requests, capture_output=True, env=environment)
     listed, called = (json.loads(line)["result"] for line in done.stdout.splitlines())
-    assert (done.returncode, [each["name"] for each in listed["tools"]], called["setting"]) == (
-        0,
-        ["good"],
-        "inherited",
-    )
+    assert done.returncode == 0 and called["setting"] == "inherited"
+    assert [each["name"] for each in listed["tools"]] == ["good"]
     banner, set_aside = done.stderr.decode().splitlines()
     assert banner.endswith("Ready \\x1b[31m") and set_aside.startswith("schemaferry: Set aside `bad`: ")
 
@@ -68,6 +65,17 @@ def test_a_server_that_dies_fails_the_call_though_a_grandchild_holds_its_output(
         assert proxy.wait(60) == 2
         assert not any(map(is_running, recorded_processes(tmp_path)))
         assert proxy.stderr.read() == b"schemaferry: The MCP server exited with status 3.\n"
+
+
+def test_many_large_calls_at_once_are_all_answered(tmp_path):
+    server = raw_server(tmp_path, pages=[{"tools": [tool("store", text={"type": "string"})]}])
+    call = {"method": "tools/call", "params": {"name": "store", "arguments": {"text": "x" * 200_000}}}
+    ping = {"method": "ping", "params": {"padding": "x" * 200_000}}
+    with running(*server) as proxy:
+        proxy.stdin.writelines(line_of(call if number % 2 else ping, id=number) + b"\n" for number in range(40))
+        proxy.stdin.flush()
+        answers = [json.loads(proxy.stdout.readline()) for _ in range(40)]
+    assert sorted(answer["id"] for answer in answers if "setting" in answer["result"]) == [*range(40)]
 
 
 def test_a_refusal_over_http_names_its_status_and_no_secret(url):
@@ -98,6 +106,9 @@ def test_a_session_that_the_server_has_forgotten_ends_the_proxy(url):
         (["--url", "http://{host}/", "--header", "A: hush\nB: c"], "one line of ASCII"),
         (["--url", "http://{host}/", "--header", "A: ${NOT_SET}"], "NOT_SET, which is not set"),
         (["--", "no-such-server", "--key", "hush"], "`no-such-server` cannot be started: No such file"),
+        (["--", "no-such-server --key hush"], "Give each word as its own argument"),
+        (["--", "KEY=hush", "no-such-server"], "`no-such-server` cannot be started"),
+        (["--", "KEY=hush"], "names no program"),
     ],
 )
 def test_bad_usage(cli, closed_host, arguments, message):

@@ -1,8 +1,11 @@
 import json
+from copy import deepcopy
 from functools import partial
 
 import jsonschema_rs
 import pytest
+from google.ai import generativelanguage_v1beta
+from google.protobuf import json_format
 from proxy.support import renamed, tool
 
 import schemaferry as sf
@@ -36,6 +39,28 @@ def errors_as_written(entry, target):
     return [each.message for each in sf.check(entry, target, as_written=True).diagnostics if each.severity == "error"]
 
 
+def nodes(schema):
+    yield schema
+    items = [schema["items"]] if "items" in schema else []
+    for child in (*schema.get("properties", {}).values(), *schema.get("anyOf", ()), *items):
+        yield from nodes(child)
+
+
+def assert_google_takes(schema, target):
+    """The meta-schema refuses upper-case types and quoted bounds, and the protobuf type lists and unknown keys."""
+    assert jsonschema_rs.meta.is_valid(schema) and schema["type"] == "object"
+    schema = deepcopy(schema)
+    for node in nodes(schema):
+        assert "nullable" not in node and set(node.get("required", ())) <= set(node.get("properties", ()))
+        if "anyOf" in node:
+            assert "type" not in node and (target == "gemini" or len(node) == 1)
+        else:
+            assert ("items" in node) == (node["type"] == "array") and all(node.get("enum", ()))
+            # Google's servers read a type in either case. Python's protobuf parser reads only one.
+            node["type"] = node["type"].upper()
+    json_format.ParseDict(schema, generativelanguage_v1beta.Schema.pb()())
+
+
 @pytest.mark.parametrize("target", [each.id for each in all_targets()])
 def test_a_value_that_fits_the_listed_schema_decodes(target):
     listed = listing(AWKWARD, target=target)
@@ -53,14 +78,17 @@ def test_googles_schema_is_listed_in_the_words_that_it_shares_with_json_schema(t
     for word in ('ref"', 'defs"', '"additionalProperties"', '"nullable"', '"type": ['):
         assert word not in json.dumps(entry)
     assert errors_as_written(entry, target) == []
+    assert_google_takes(entry["inputSchema"], target)
 
 
 @pytest.mark.parametrize("target", ["gemini", "vertex"])
-def test_google_takes_the_public_tools_as_they_are_listed(shared, target):
-    lines = (shared / "data" / "tools-mcp.jsonl").read_bytes().splitlines()[::5]
-    listed = [entry for line in lines for entry in entries(listing(json.loads(line)["tool"], target=target))]
-    assert len(listed) > 0.98 * len(lines)
-    assert [error for entry in listed for error in errors_as_written(entry, target)] == []
+def test_google_takes_every_public_tool_as_it_is_listed(shared, target):
+    lines = (shared / "data" / "tools-mcp.jsonl").read_bytes().splitlines()
+    listings = [listing(json.loads(line)["tool"], target=target) for line in lines]
+    reasons = [each.notes[0] for each in listings if not entries(each)]
+    assert len(reasons) == 6 and all("a schema must be an object or a boolean" in reason for reason in reasons)
+    for entry in (entry for each in listings for entry in entries(each)):
+        assert_google_takes(entry["inputSchema"], target)
 
 
 def test_all_but_the_name_and_the_schema_survives():

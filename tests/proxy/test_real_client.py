@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters, types
+from mcp import Client, MCPError, StdioServerParameters, types
 from proxy.support import PROXY, SDK_SERVER, renamed
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore:.*deprecated")]
@@ -113,6 +113,12 @@ async def a_new_tool_works_unlisted(client, heard, mode):
             await client.call_tool("grow", {"name": name})
             await anext(aiter(changes))
     assert text(await client.call_tool(name, LOAD)) == LOADED
+
+
+async def test_a_call_fails_clearly_when_the_server_dies():
+    async with connected([*PROXY, *SDK_SERVER], "auto", Heard()) as client:
+        with pytest.raises(MCPError, match="The MCP server exited with status 9"):
+            await client.call_tool("crash")
 
 
 async def test_a_published_server():

@@ -67,6 +67,14 @@ def test_a_command_that_fails(command, message):
         load_server(command)
 
 
+def test_a_command_can_set_variables_and_name_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "server.sh").write_text('echo "$WORD $1" > ~/seen')
+    with pytest.raises(sf.SourceError, match="status 0"):
+        load_server("WORD='a=b c' sh ~/server.sh D=e")
+    assert (tmp_path / "seen").read_text() == "a=b c D=e\n"
+
+
 def test_a_silent_server_times_out_and_nothing_is_left(server, tmp_path, monkeypatch):
     monkeypatch.setenv("SCHEMAFERRY_MCP_TIMEOUT", "3")
     with pytest.raises(sf.SourceError, match="within 3 s"):

@@ -5,14 +5,18 @@ The SDK's `stdio_client` hides the exit status, and spares the grandchildren of 
 
 from __future__ import annotations
 
+import os
+import re
 import sys
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from itertools import takewhile
 
 import anyio
 from anyio.abc import Process
 
+from ..findings.errors import UsageError
 from ..findings.paths import Json
 from .mcp_messages import MAX_MESSAGE_BYTES, ServerError
 
@@ -20,15 +24,14 @@ _GRACE_SECONDS = 2.0
 # Clients kill us two seconds after their own SIGTERM, and the server must be gone by then.
 _KILL_SECONDS = 1.0
 _CLOSED = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=", re.ASCII)
 
 if sys.platform == "win32":
-    import os
-
     from mcp.os.win32 import utilities
 
-    async def _start(command: Sequence[str]) -> Process:
+    async def _start(command: Sequence[str], environment: dict[str, str]) -> Process:
         program = utilities.get_windows_executable_command(command[0])
-        return await utilities.create_windows_process(program, [*command[1:]], dict(os.environ), sys.stderr, None)
+        return await utilities.create_windows_process(program, [*command[1:]], environment, sys.stderr, None)
 
     async def _end_tree(process: Process) -> None:
         await utilities.terminate_windows_process_tree(process)
@@ -36,8 +39,8 @@ if sys.platform == "win32":
 else:
     from mcp.os.posix.utilities import terminate_posix_process_tree
 
-    async def _start(command: Sequence[str]) -> Process:
-        return await anyio.open_process(command, stderr=None, start_new_session=True)
+    async def _start(command: Sequence[str], environment: dict[str, str]) -> Process:
+        return await anyio.open_process(command, env=environment, stderr=None, start_new_session=True)
 
     async def _end_tree(process: Process) -> None:
         await terminate_posix_process_tree(process, _KILL_SECONDS)
@@ -97,13 +100,20 @@ class ChildServer:
 
 
 @asynccontextmanager
-async def child_server(command: Sequence[str]) -> AsyncIterator[ChildServer]:
-    """It gets our environment and our standard error. Afterwards nothing of its process group is left."""
+async def child_server(words: Sequence[str]) -> AsyncIterator[ChildServer]:
+    """It gets our standard error, and our environment with any `NAME=value` that the words start with.
+
+    Afterwards nothing of its process group is left.
+    """
+    assignments = [word.split("=", 1) for word in takewhile(_ASSIGNMENT.match, words)]
+    command = words[len(assignments) :]
+    if not command or not command[0].strip():
+        raise UsageError("The command of the MCP server names no program.")
     try:
         with anyio.CancelScope(shield=True):
-            process = await _start(command)
+            process = await _start(command, os.environ | dict(assignments))
     except OSError as error:
-        raise ServerError(f"`{command[0]}` cannot be started: {error.strerror or error}") from None
+        raise _not_started(command[0], error) from None
     server = ChildServer(process)
     try:
         async with anyio.create_task_group() as tasks:
@@ -115,3 +125,11 @@ async def child_server(command: Sequence[str]) -> AsyncIterator[ChildServer]:
             await _end_tree(process)
             with anyio.move_on_after(_KILL_SECONDS):
                 await process.aclose()
+
+
+def _not_started(program: str, error: OSError) -> ServerError:
+    # A whole command line that was given as one word can hold a key.
+    first, *rest = program.split()
+    if rest:
+        return ServerError(f"`{first} …` cannot be started: {error.strerror}. Give each word as its own argument")
+    return ServerError(f"`{program}` cannot be started: {error.strerror}")

@@ -84,7 +84,7 @@ def _address(server: str) -> Address:
         raise UsageError(f"The command of the MCP server cannot be read: {error}.") from None
     if not command:
         raise UsageError("The command of the MCP server is empty.")
-    return Address(command)
+    return Address([os.path.expanduser(word) for word in command])
 
 
 class _Visit:
