@@ -116,13 +116,13 @@ def command(*arguments: str) -> None:
 
 
 def time_library(job: str, lines: list[str], target: str = "gemini") -> None:
-    ours, theirs = best_times(lambda: library(lines, target), lambda: peer(lines), rounds=3)
+    ours, theirs = best_times(lambda: library(lines, target), lambda: peer(lines), rounds=5)
     print_ratio(job, ours, PEER, theirs)
 
 
 def time_command(job: str, arguments: list[str], path: str, text_of: Callable[[Any], str] | None = None) -> None:
     lines = Path(path).read_text(encoding="utf-8").splitlines()
-    ours, theirs = best_times(lambda: command(*arguments, path), lambda: peer(lines, text_of), rounds=3)
+    ours, theirs = best_times(lambda: command(*arguments, path), lambda: peer(lines, text_of), rounds=5)
     print_ratio(job, ours, PEER, theirs)
 
 

@@ -50,7 +50,7 @@ class _Verdict(NamedTuple):
 class _Layout:
     """What is expected at one place of the wire. It is walked for every answer, so it holds only what can diverge."""
 
-    __slots__ = ("choices", "items", "nested", "order", "verdicts", "wire")
+    __slots__ = ("choices", "in_order", "items", "nested", "order", "verdicts", "wire")
 
     def __init__(self, wire: Wire) -> None:
         self.wire = wire
@@ -60,20 +60,22 @@ class _Layout:
         self.choices: list[_Layout] = []
         """The objects of a union, if it has several."""
         self.verdicts: dict[Keys, _Verdict] = {}
+        self.in_order: set[Keys] = set()
+        """The remembered keys that have no complaint."""
 
     def holds(self, value: Json) -> bool:
         if isinstance(value, dict):
             if self.choices:
                 return (chosen := self._choose(value)) is None or chosen.holds(value)
-            keys = tuple(value)
-            if keys != self.order and self._judge(keys).complaint:
+            if (keys := tuple(value)) not in self.in_order and self._judge(keys).complaint:
                 return False
             for name, child in self.nested:
                 if not child.holds(value.get(name)):
                     return False
-        elif self.items and isinstance(value, list):
+        elif (items := self.items) and isinstance(value, list):
             for item in value:
-                if not self.items.holds(item):
+                is_known = not items.nested and type(item) is dict and tuple(item) in items.in_order
+                if not is_known and not items.holds(item):
                     return False
         return True
 
@@ -98,6 +100,8 @@ class _Layout:
         verdict = _Verdict("`{}` came before `{}`".format(*early) if early else "", _sortings(written), len(written))
         if len(written) == len(keys) and len(self.verdicts) < _MOST_REMEMBERED:
             self.verdicts[keys] = verdict
+            if not early:
+                self.in_order.add(keys)
         return verdict
 
     def _choose(self, value: dict[str, Json]) -> _Layout | None:

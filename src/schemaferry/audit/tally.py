@@ -116,6 +116,8 @@ class Sightings:
         self.occurrences = 0
         self._values: dict[str, int] = {}
         self._samples: dict[str, Sample] = {}
+        self._too_late: Sample | None = None
+        """No sample after this one can become an example."""
 
     @property
     def values(self) -> dict[str, int]:
@@ -145,11 +147,14 @@ class Sightings:
             self._keep(sample)
 
     def _keep(self, sample: Sample) -> None:
+        if self._too_late and sample > self._too_late:
+            return
         held = self._samples.get(sample[3])
         if held is None or sample < held:
             self._samples[sample[3]] = sample
             if len(self._samples) > MOST_EXAMPLES + _SLACK:
                 self._samples = _earliest_samples(self._samples)
+                self._too_late = max(self._samples.values())
 
 
 class Tally:
