@@ -94,6 +94,11 @@ def test_lines_that_a_logger_pads_are_records_of_their_own():
     assert found.groups[0].count == 3
 
 
+def test_a_body_belongs_to_the_status_line_above_it():
+    found = sf.triage('Error code: 400\n{"__type": "ThrottlingException"}\n{"message": "Overloaded"}')
+    assert [group.family for group in found.groups] == ["throttled", "overloaded"]
+
+
 def test_replicas_whose_lines_interleave_stay_apart():
     lines = ["a-1 | ERROR 429 quota exceeded {", "b-1 | INFO daily report sent", 'a-1 |   "per": "per minute" }']
     found = sf.triage("\n".join(lines))

@@ -45,7 +45,8 @@ def test_what_the_operator_sees_is_not_capacity():
 
 
 @pytest.mark.parametrize(
-    ("rejection", "cause"), [(REJECTION, "schema"), ("HTTP 400 Bad Request", "other-request")], ids=["opaque", "bare"]
+    ("rejection", "cause"),
+    [(REJECTION, "schema"), ("400 invalid argument", "schema"), ("HTTP 400 Bad Request", "other-request")],
 )
 def test_the_chain_without_times_or_levels(rejection, cause):
     found = sf.triage(f"429 Too Many Requests\n{rejection}\nCircuit OPEN for key 1\n{OPERATOR_SEES}")

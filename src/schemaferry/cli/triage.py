@@ -35,7 +35,15 @@ from .session import OK, Session, echo, with_session
 )
 @click.option("--timezone", metavar="ZONE", help="Of times that name none, as Europe/Paris or +02:00. [default: UTC]")
 @options.formats()
-@options.targets
+@options.setting(
+    *("--target", "--targets", "targets"),
+    metavar="ID",
+    multiple=True,
+    shell_complete=options.complete_targets,
+    help="Whose checks rank the suspects. [default: the provider that the error shows]",
+)
+@options.limits
+@options.model
 @options.source
 @options.config
 @with_session

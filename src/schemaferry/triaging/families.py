@@ -206,6 +206,14 @@ REQUEST_REJECTED = Family(
     "The provider refuses the request for something other than its schemas.",
     "Correct what the message names.",
 )
+SETTING_MENTIONED = Family(
+    "setting-mentioned",
+    "other-request",
+    "The text finds fault with a setting or a part of the request, and gives no status.",
+    "Correct what the message names.",
+    certain=False,
+    is_vague=True,
+)
 BARE_400 = Family(
     "bare-400",
     "other-request",

@@ -9,8 +9,7 @@ from typing import Any
 from ..findings.errors import SourceError
 from ..sources.definition import Definition
 from ..sources.envelopes import entries_in
-from ..sources.files import Loaded
-from ..sources.loading import gather
+from ..sources.files import Loaded, Loader
 from ..sources.recognise import as_definition, from_entry
 from .locating import Sources
 
@@ -20,7 +19,9 @@ def sources_from(given: Any) -> Sources:
     if given is None:
         return Sources()
     if isinstance(given, str | os.PathLike):
-        loaded = gather([os.fspath(given)])
+        loader = Loader()
+        loader.add_path(os.fspath(given))
+        loaded = loader.finish()
         if loaded.problems:
             raise SourceError(loaded.problems)
         return sources_in(loaded)

@@ -35,7 +35,7 @@ class Location(NamedTuple):
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
-        return ": ".join(filter(None, (place, self.tool, self.path or self.reported)))
+        return ": ".join(filter(None, dict.fromkeys((place, self.tool, self.path or self.reported))))
 
 
 class Sources(NamedTuple):

@@ -16,7 +16,7 @@ _GOES_ON = (" ", "\t", "}", "]", ")", '"', "'", "*", "<", "Traceback (", "Caused
 _LEADS_ON = (":", "-", ",", "\\", "{", "[")
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
 _OPENS_AN_ERROR = re.compile(
-    r"\{|[\w.$]*(?:Error|Exception)\b|(?:\S+ ){0,2}(?:Error|error):"
+    r"[\w.$]*(?:Error|Exception)\b|(?:\S+ ){0,2}(?:Error|error):"
     r"|.{0,80}?(?:\b[Cc]ircuit\b|_EXHAUSTED|keys exhausted)"
 )
 _TRACEBACK = "Traceback (most recent call last)"
@@ -38,6 +38,7 @@ class _Open:
         self.first = first
         self.texts = [first.text]
         self.size = 0
+        self.has_body = "{" in first.text
         self.awaits_exception = first.text.startswith(_TRACEBACK)
 
     def takes(self, line: Line) -> bool:
@@ -55,11 +56,14 @@ class _Open:
             return text.startswith(_GOES_ON) and _second_of(line) == _second_of(self.first)
         if text.startswith(_GOES_ON):
             return True
+        if text.startswith("{") and not self.texts[-1].endswith(_LEADS_ON):
+            return not (self.first.is_quiet or self.has_body)
         return self.texts[-1].endswith(_LEADS_ON) or not (_OPENS_AN_ERROR.match(text) or STATUS.search(text, 0, _HEAD))
 
     def add(self, text: str) -> None:
         self.texts.append(text)
         self.size += len(text)
+        self.has_body = self.has_body or "{" in text
         self.awaits_exception = text.startswith(_TRACEBACK) or (self.awaits_exception and text[0] in " \t")
 
     def close(self) -> Iterator[Record]:

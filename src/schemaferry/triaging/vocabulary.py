@@ -281,6 +281,11 @@ _REQUESTS = (
     Sign(
         f.REQUEST_REJECTED, _SETTINGS, _REFUSED, r"not|cannot|must|unsupported|required?|requires|only|missing|at most"
     ),
+    Sign(
+        f.OPAQUE_REJECTION,
+        r"(?:400|error|warn|warning|gemini) invalid argument(?= (?:§400|§field|tier|key|job|attempt|after) | $)",
+        unless=r"status invalid argument",
+    ),
     Sign(f.BARE_404, r"§404", r"(?:invalid|unknown) (?:request )?url"),
     Sign(f.BARE_400, _REFUSED, unless=r"errno \d+"),
 )
@@ -338,7 +343,7 @@ _THE_REST = (
     Sign(f.CONNECTION_FAILED, r"timeout", _WENT_WRONG),
     Sign(f.THROTTLED, r"rate ?limits?", _WENT_WRONG),
     Sign(
-        f.REQUEST_REJECTED,
+        f.SETTING_MENTIONED,
         either(_SETTINGS, r"this model"),
         r"not (?:supported|valid|allowed|permitted)|(?:not|doesn t) support|unsupported|must (?:be|have|alternate)"
         r"|invalid|exceeds|maximum allowed",
