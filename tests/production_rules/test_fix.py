@@ -153,6 +153,7 @@ def test_yaml_comments_move_with_their_lines(fixed, before, after, mark, line_en
         "properties:\n  verdict: {x-role: derived}\n  quotes:\n    description: |\n      No line end",
         "anyOf:\n- properties:\n    verdict: {x-role: derived}\n    quotes: {}\n- type: 'null'\n",
         "anyOf:\n- required: [verdict]\n  properties: {verdict: {x-role: derived}, quotes: {x-role: evidence}}\n",
+        "{properties: {verdict: {x-role: derived}, quotes: {title: two\n  lines}}, required: [verdict, quotes]}",
         "propertyOrdering:\n- verdict\nproperties: {verdict: {x-role: derived}, quotes: {}}\n",
         "properties:\n  verdict: {\n    x-role: derived\n  }\n  quotes: {}\n---\nproperties: {a: {}}\n",
     ],

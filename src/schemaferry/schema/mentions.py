@@ -25,6 +25,7 @@ _NAMES_A_FIELD = r"\[|\s(?:field|property|array|list|entry|entries)s?\b|\s(?:abo
 _DETERMINERS = (
     r"(?:(?:the|all|its|their|your|each|every|first|last|latest|newest|most recent|\w+['’]s|\w+ed) ){0,3}\W?$"
 )
+# The cues before a name, strongest first. Each matches up to where the name starts.
 _DERIVES = (
     r"\b(?:based (?:\w+ )?on|according to|depend\w* on|consistent with|judg\w+ by|supported by|summari[sz]\w+"
     r"|(?:deriv|comput|calculat|infer|deduc|decid|determin|classif|judg|cho+s|pick)\w* (?:\w+ ){0,2}(?:from|using)"
@@ -44,8 +45,11 @@ _RELIES = (
     r"\b(?:[^\w,(]+\w+){0,4}\W*$"
 )
 _POINTS_INTO = r"(?:\b(?:in|of|on|per|across|against)(?: (?:the|their|each|all)(?: \S+)?)?|\b\d[.:)]|^\s*[-*]) \W?$"
+_DEPRECATED = r"(?i)\bis deprecated|deprecated(?! [a-z])|deprecated (?:in|since|as of|use)\b"
 _DECIDES_THIS = r"\W? (?:decides|determines|drives|sets|gives) (?:it|this)\b"
-_UNLESS_A_CUE_FOLLOWS = r"\b(?![^:]*\b(?:(?<!even )if|when|unless|based on|use|from)\b)[^:]*$"
+
+# What shows that a field is named, and yet not relied on.
+_UNLESS_A_CUE_FOLLOWS = r"\b(?![^:]*\b(?:(?<!even )if|when|unless|based on|use|take|from)\b)[^:]*$"
 _AS_AN_ASIDE = rf"\b(?:see|either|both|one of|also|along with){_UNLESS_A_CUE_FOLLOWS}"
 _DISMISSED_BEFORE = (
     r"\b(?:instead|unlike|except|exclud\w+|opposed to|(?:rather|other) than|regardless|see also|so (?:that|the)"
@@ -155,7 +159,7 @@ class Siblings:
         """The fields that `text` needs. It describes the field `owner` or, if `is_inner`, a field within that."""
         own_words = set(words_of(owner))
         # A deprecated field names the one that replaces it.
-        for found in () if "deprecated" in text.lower() else self._occurrences(text):
+        for found in () if "deprecated" in text.lower() and re.search(_DEPRECATED, text) else self._occurrences(text):
             if set(found.words) == own_words:
                 continue
             if is_inner and not found.is_code:
@@ -173,7 +177,8 @@ class Siblings:
         is_variant = own_words.issubset(found.words)
         is_list = found.name in self._lists and owner not in self._lists and not is_variant
         is_effect = re.search(_AS_AN_EFFECT, found.before.replace(f" {owner} ", " this "), re.I)
-        if is_effect or (not is_list and found.follows(_AS_AN_ASIDE)):
+        is_fallback = is_list and found.follows(r"^\W*if not ")
+        if (is_effect and not is_fallback) or (not is_list and found.follows(_AS_AN_ASIDE)):
             return False
         if found.precedes(_DECIDES_THIS):
             return True

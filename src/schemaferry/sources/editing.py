@@ -160,7 +160,7 @@ class _Draft:
         holder = value_at(document.value, edit.holder)
         at = document.offset((*edit.holder, _neighbour(holder, edit.keyword)))
         if edit.note and self.is_yaml:
-            yield from self._comment(at, edit.note)
+            yield from self._comment(self.layout.place_for_comment(document, at), edit.note)
         elif note := _note_to_add(holder, edit):
             if "$comment" in holder:
                 end = self._container(document, edit.holder).members[list(holder).index("$comment")][1]

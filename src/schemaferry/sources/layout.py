@@ -12,6 +12,7 @@ from ..findings.paths import Json, Path
 from .documents import Document, Text
 
 _COLON = re.compile(r"\s*:\s*")
+_FIRST_WORD = re.compile(r" *(?:- +)*")
 _TRAILING_COMMENT = re.compile(r"(?:[ \t]*+,)?([ \t]*+(?:#.*)?)$", re.M)
 _DECODER = json.JSONDecoder(parse_int=str)
 
@@ -71,6 +72,16 @@ class Layout:
         while start and (above := self.lead(start - 1)).lstrip().startswith("#") and _indent(above) <= depth:
             start = self.line_start(start - 1)
         return start
+
+    def place_for_comment(self, document: Document, offset: int) -> int:
+        """The first word of this line or, if that continues a scalar, of the nearest line above that does not."""
+        while True:
+            start = self.line_start(offset)
+            word = _FIRST_WORD.match(self.content, start)
+            first = word.end() if word else start
+            if start <= document.start or any((first, is_key) in self._yaml_containers for is_key in (True, False)):
+                return first
+            offset = start - 1
 
     def _tail(self, start: int, end: int, container: Container) -> Span:
         if not (trailing := _TRAILING_COMMENT.match(self.content, end)):
