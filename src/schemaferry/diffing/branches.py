@@ -56,10 +56,11 @@ def counterparts(old: Sequence[Branch], new: Sequence[Branch], prover: Prover) -
 
 
 def _candidates(old: dict[int, _Traits], new: dict[int, _Traits]) -> Iterator[tuple[float, int, int, int]]:
-    """They sort best first. Of very many, only those in the same place are weighed."""
+    """They sort best first. Of very many, only those with the same tags or place are weighed."""
     is_small = len(old) * len(new) <= _MOST_PAIRS_WEIGHED
+    by_tags = {frozenset(ours.tags.items()): index for index, ours in old.items()}
     for place, theirs in new.items():
-        for index in old if is_small else old.keys() & {place}:
+        for index in old if is_small else old.keys() & {place, by_tags.get(frozenset(theirs.tags.items()), place)}:
             ours = old[index]
             has_other_tag = any(theirs.tags.get(name, tag) != tag for name, tag in ours.tags.items())
             if (ours.name and ours.name == theirs.name) or (ours.kinds & theirs.kinds and not has_other_tag):

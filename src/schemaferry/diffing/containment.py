@@ -4,62 +4,48 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from ..findings.errors import SourceError
 from ..schema.intersection import item_schema, property_schema
 from ..schema.keywords import METASCHEMA
 from ..schema.node import ALL_TYPES, Node
+from .effort import Effort
 from .extents import ANYTHING, Extents, merged, unevaluated_parts, unmerged_parts
 from .likeness import Likeness, is_open
 from .ranges import range_of, step_of
 
 _Goal = tuple[Node, Node, str]
 
-_MOST_STEPS = 20_000
-"""For one question. Past it the answer is "no proof"."""
 _DISJOINT_DEPTH = 6
 _STRINGS = ("string",)
 _LITERAL_START = re.compile(r"\^((?:[\w:@/-](?![?*{]))*)[^|]*")
 
 
-class _OutOfSteps(Exception):
-    pass
-
-
 class Prover(Extents, Likeness):
-    def __init__(self) -> None:
+    def __init__(self, effort: Effort) -> None:
         Extents.__init__(self)
         Likeness.__init__(self)
         self._proved: dict[_Goal, None] = {}
         self._failed: set[_Goal] = set()
         self._relied_on: set[_Goal] = set()
-        self._steps = 0
+        self.effort = effort
         self._apart = cache(self._are_apart)
 
     def fits(self, inner: Node | None, outer: Node | None, kinds: Iterable[str] = ALL_TYPES) -> bool:
         """Whether `outer` admits all the values of these kinds that `inner` does. None admits everything."""
-        return self._attempt(lambda: self._fits(inner, outer, kinds))
+        return self.effort.attempt(lambda: self._fits(inner, outer, kinds))
 
     def disjoint(self, first: Node, second: Node, kinds: Iterable[str] = ALL_TYPES) -> bool:
-        return self._attempt(lambda: all(self._disjoint(first, second, kind) for kind in sorted(kinds)))
-
-    def _attempt(self, question: Callable[[], bool]) -> bool:
-        self._steps = 0
-        try:
-            return question()
-        except (_OutOfSteps, RecursionError, SourceError):
-            return False
-
-    def _count_step(self) -> None:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            raise _OutOfSteps
+        shared = self.kinds(first).intersection(self.kinds(second), kinds)
+        if shared == {"object"} and self.have_other_tags(first, second):
+            return True
+        return self.effort.attempt(lambda: all(self._disjoint(first, second, kind) for kind in sorted(shared)))
 
     def _fits(self, inner: Node | None, outer: Node | None, kinds: Iterable[str] = ALL_TYPES) -> bool:
         if outer is None or is_open(outer) or self.alike(inner or ANYTHING, outer):
             return True
+        self.effort.step()
         inner, outer = merged(inner), merged(outer)
         return all(self._prove((inner, outer, kind)) for kind in sorted(self.kinds(inner).intersection(kinds)))
 
@@ -70,7 +56,6 @@ class Prover(Extents, Likeness):
         if goal in self._proved:
             self._relied_on.add(goal)
             return True
-        self._count_step()
         earlier = len(self._proved)
         self._proved[goal] = None
         holds = False
@@ -81,7 +66,8 @@ class Prover(Extents, Likeness):
                 while goal in self._relied_on and len(self._proved) > earlier + 1:
                     self._proved.popitem()
                 del self._proved[goal]
-                self._failed.add(goal)
+        if not holds:
+            self._failed.add(goal)
         return holds
 
     def _holds(self, inner: Node, outer: Node, kind: str) -> bool:
@@ -159,12 +145,14 @@ class Prover(Extents, Likeness):
         if "if" in theirs:
             yield self._meets_condition(inner, outer, kind)
         if "anyOf" in theirs:
-            yield any(self._fits(inner, branch, kinds) for branch in self._likeliest_first(theirs["anyOf"], inner))
+            yield any(self._fits(inner, branch, kinds) for branch in self._takers(theirs["anyOf"], inner, kind))
         if "oneOf" in theirs:
             yield self._meets_one(inner, theirs["oneOf"], kind)
 
-    def _likeliest_first(self, branches: Sequence[Node], like: Node) -> list[Node]:
-        return sorted(branches, key=lambda branch: self.sketch(branch) != self.sketch(like))
+    def _takers(self, branches: Sequence[Node], value: Node, kind: str) -> list[Node]:
+        """The branches that no tag rules out, likeliest first."""
+        left = (branch for branch in branches if kind != "object" or not self.have_other_tags(branch, value))
+        return sorted(left, key=lambda branch: self.sketch(branch) != self.sketch(value))
 
     def _meets_condition(self, inner: Node, outer: Node, kind: str) -> bool:
         ours, test, kinds = inner.keywords, outer.keywords["if"], (kind,)
@@ -181,10 +169,11 @@ class Prover(Extents, Likeness):
 
     def _meets_one(self, inner: Node, branches: list[Node], kind: str) -> bool:
         def is_taken_once(value: Node, ruled_out: Sequence[Node]) -> bool:
-            taker = next((index for index, branch in enumerate(branches) if self._fits(value, branch, (kind,))), None)
+            takers = self._takers(branches, value, kind)
+            taker = next((index for index, branch in enumerate(takers) if self._fits(value, branch, (kind,))), None)
             return taker is not None and all(
                 self._disjoint(value, branch, kind) or any(self._fits(branch, other, (kind,)) for other in ruled_out)
-                for index, branch in enumerate(branches)
+                for index, branch in enumerate(takers)
                 if index != taker
             )
 
@@ -211,7 +200,7 @@ class Prover(Extents, Likeness):
     def _are_apart(self, first: Node, second: Node, kind: str, depth: int) -> bool:
         if kind not in self.kinds(first) or kind not in self.kinds(second):
             return True
-        self._count_step()
+        self.effort.step()
         sides = ((first, second), (second, first))
         for one, other in sides:
             if (values := self.listed(one, kind)) is not None:

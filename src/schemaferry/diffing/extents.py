@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from functools import cache
 
 from ..findings.paths import Json
-from ..schema.intersection import both, flat, possible_members, referent
+from ..schema.intersection import both, flat, possible_members, property_schema, referent
 from ..schema.keywords import BY_TYPE, METASCHEMA, UNMERGED
 from ..schema.node import Node
 from ..schema.validation import validator_of
@@ -50,6 +50,7 @@ class Extents:
         self.kinds = cache(self._kinds)
         self.cases = cache(self._cases)
         self.listed = cache(self._listed)
+        self._tags = cache(self._tags_of)
         self._members = cache(_member_keys)
         self._validator = cache(_whole_validator)
         self._scalar_validator = cache(_scalar_validator)
@@ -61,6 +62,18 @@ class Extents:
         if key not in self._admitted:
             self._admitted[key] = self._admits(node, value)
         return self._admitted[key]
+
+    def have_other_tags(self, first: Node, second: Node) -> bool:
+        """Whether both require a property and list no common value for it. Quick, since unions ask it of every pair."""
+        theirs = self._tags(second)
+        return any(name in theirs and tags.isdisjoint(theirs[name]) for name, tags in self._tags(first).items())
+
+    def _tags_of(self, node: Node) -> dict[str, frozenset[Hashable]]:
+        node = merged(node)
+        listed = {
+            name: self._members(merged(property_schema(node, name))) for name in node.keywords.get("required", ())
+        }
+        return {name: members for name, members in listed.items() if members is not None}
 
     def _admits(self, node: Node, value: Json) -> bool:
         keywords, members = node.keywords, self._members(node)

@@ -5,7 +5,7 @@ A writer is taken to use no name that its schema says nothing of. Otherwise no p
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,14 +20,40 @@ _Context = tuple[list[Node], list[Node]]
 _NAME_RULES = ("properties", "patternProperties", "additionalProperties")
 
 
+class _Names:
+    """What one version of an object, with the schemas around it, says of property names."""
+
+    def __init__(self, node: Node, around: Sequence[Node]) -> None:
+        self.node = node
+        self.required = set(node.keywords.get("required", ()))
+        self.declared_around = {name for each in around for name in each.keywords.get("properties", ())}
+        self._nodes = [node, *around]
+        self._named = {name for each in self._nodes for name in _names_in(each)}
+
+    def speaks_of(self, name: str) -> bool:
+        return name in self._named or any(
+            not is_open(property_schema(node, name))
+            or property_schema(node.only(("patternProperties",)), name) is not None
+            or not is_open(node.keywords.get("propertyNames"))
+            for node in self._nodes
+        )
+
+
+def _names_in(node: Node) -> Iterator[str]:
+    for keyword in ("properties", "required", "dependentSchemas", "dependentRequired"):
+        yield from node.keywords.get(keyword, ())
+    yield from (name for needed in node.keywords.get("dependentRequired", {}).values() for name in needed)
+    yield from (name for member in node.members or () if isinstance(member, dict) for name in member)
+
+
 def object_changes(pair: Pair, prover: Prover) -> Steps:
     context = pair.context()
     old, new = pair.get("properties", {})
-    for name in {**old, **new}:
-        if name in old and name in new:
-            yield pair.below(("properties", name), partial(property_schema, name=name), context)
-        else:
-            yield from _one_sided_property(pair, prover, name, context)
+    for name in filter(new.__contains__, old):
+        yield pair.below(("properties", name), partial(property_schema, name=name), context)
+    if one_sided := [name for name in {**old, **new} if (name in old) != (name in new)]:
+        sides = _Names(pair.old, context[0]), _Names(pair.new, context[1])
+        yield from (found for name in one_sided for found in _one_sided_property(pair, prover, name, sides))
     yield from _required_changes(pair)
     yield from _pattern_changes(pair, prover, context)
     yield from _extras_change(pair, prover, context)
@@ -36,21 +62,21 @@ def object_changes(pair: Pair, prover: Prover) -> Steps:
         yield replace(names, kinds=frozenset({"string"}), possible=pair.effect_on(prover, ("propertyNames",)))
 
 
-def _one_sided_property(pair: Pair, prover: Prover, name: str, context: _Context) -> Steps:
+def _one_sided_property(pair: Pair, prover: Prover, name: str, sides: tuple[_Names, _Names]) -> Steps:
     is_added = name in pair.new.keywords.get("properties", ())
-    holder, other, around = (pair.new, pair.old, context[0]) if is_added else (pair.old, pair.new, context[1])
-    declared, fallback = property_schema(holder, name), property_schema(other, name)
-    has_moved = any(name in node.keywords.get("properties", ()) for node in around)
-    is_demanded = name in holder.keywords.get("required", ()) and name not in other.keywords.get("required", ())
+    other, holder = sides if is_added else reversed(sides)
+    declared, fallback = property_schema(holder.node, name), property_schema(other.node, name)
+    has_moved = name in other.declared_around
+    is_demanded = name in holder.required and name not in other.required
     # The effect of going from the version without the property to the one with it.
     effect = Effect(
-        is_demanded or (_speaks_of([other, *around], name) and not prover.fits(fallback, declared)),
+        is_demanded or (other.speaks_of(name) and not prover.fits(fallback, declared)),
         not prover.fits(declared, fallback),
     )
     effect = (effect if is_added else Effect(effect.widens, effect.narrows)).within(pair.possible)
     if has_moved and not effect:
         return
-    path, spot = (*pair.path, "properties", name), Spot(holder.keywords["properties"][name].path, not is_added)
+    path, spot = (*pair.path, "properties", name), Spot(holder.node.keywords["properties"][name].path, not is_added)
     if is_added:
         presence = "required" if is_demanded else "optional"
         message = f"The {presence} property `{name}` was added."
@@ -59,18 +85,6 @@ def _one_sided_property(pair: Pair, prover: Prover, name: str, context: _Context
         # Even where the name is still let through, whoever sends it is no longer heard.
         effect = effect._replace(narrows=effect.narrows or not has_moved)
         yield Finding("property-removed", f"The property `{name}` was removed.", path, spot, effect, {"before": spot})
-
-
-def _speaks_of(nodes: Sequence[Node], name: str) -> bool:
-    return any(
-        not is_open(property_schema(node, name))
-        or property_schema(node.only(("patternProperties",)), name) is not None
-        or any(name in node.keywords.get(keyword, ()) for keyword in ("properties", "required", "dependentSchemas"))
-        or any(name in (key, *needed) for key, needed in node.keywords.get("dependentRequired", {}).items())
-        or any(isinstance(member, dict) and name in member for member in node.members or ())
-        or not is_open(node.keywords.get("propertyNames"))
-        for node in nodes
-    )
 
 
 def _required_changes(pair: Pair) -> Steps:

@@ -10,12 +10,12 @@ from operator import getitem
 
 from ..findings.errors import SourceError
 from ..findings.paths import Json, OtherFile, Path, ToolField
-from ..schema.node import Node
-from ..schema.reader import read
+from ..schema.reader import Schema, read
 from ..schema.values import NotJson, brief, compact, copied
 from ..sources.definition import Definition
 from .annotations import differences
 from .containment import Prover
+from .effort import Effort
 from .emission import EMISSION_ORDER
 from .pairs import Finding, Spot
 from .results import CLASSIFICATIONS, Change, Classification
@@ -48,7 +48,7 @@ class Versions:
                 code = _FIELD_CODES.get(field, "tool-metadata-changed")
                 yield self.at_field("informational", code, field, edited(field, values), values)
         if not self._is_untouched():
-            yield from self._schema_changes(old.parsed.root, new.parsed.root, ())
+            yield from self._schema_changes(old.parsed, new.parsed, ())
         yield from self._output_changes()
 
     def at_field(
@@ -73,7 +73,7 @@ class Versions:
             yield self.at_field("breaking", "output-schema-removed", "outputSchema", message, {"before": old})
         elif old is not None:
             try:
-                roots = _output_root(self.old), _output_root(self.new)
+                schemas = _output_schema(self.old), _output_schema(self.new)
             except SourceError as error:
                 if compact(old) != compact(new):
                     message = f"The output schema changed and is not legal: {error.problems[0].message}. {_UNDECIDED}"
@@ -81,13 +81,13 @@ class Versions:
                         self.at_field("breaking", "not-compared", "outputSchema", message, {}), undecided=True
                     )
             else:
-                yield from self._schema_changes(*roots, (_OUTPUT,))
+                yield from self._schema_changes(*schemas, (_OUTPUT,))
 
-    def _schema_changes(self, old: Node, new: Node, root: Path) -> Iterator[Change]:
+    def _schema_changes(self, old: Schema, new: Schema, root: Path) -> Iterator[Change]:
         is_answer = self.new.kind == "response"
-        walk = Walk((self.old.own_order, self.new.own_order), is_answer=is_answer)
+        walk = Walk((self.old.own_order, self.new.own_order), Effort(old.size + new.size), is_answer=is_answer)
         judge = _Judge(walk.prover, is_answer=is_answer, is_read_by_users=is_answer or bool(root))
-        for classification, found in judge.once_each(walk.findings(old, new)):
+        for classification, found in judge.once_each(walk.findings(old.root, new.root)):
             found, undecided = judge.settled(found) if classification == "breaking" else (found, False)
             pointer, in_old = found.spot
             is_elsewhere = bool(pointer) and isinstance(pointer[0], OtherFile)
@@ -154,5 +154,5 @@ def _fields(definition: Definition) -> dict[str, Json]:
     return {**({"description": definition.description} if definition.description else {}), **definition.metadata}
 
 
-def _output_root(tool: Definition) -> Node:
-    return read(tool.metadata[_OUTPUT], tool.origin.open_neighbour if tool.origin else None).root
+def _output_schema(tool: Definition) -> Schema:
+    return read(tool.metadata[_OUTPUT], tool.origin.open_neighbour if tool.origin else None)

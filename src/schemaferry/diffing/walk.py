@@ -16,14 +16,15 @@ from .annotations import annotation_changes
 from .arrays import array_changes
 from .conditions import condition_changes
 from .containment import Prover
+from .effort import Effort
 from .emission import order_change
 from .nulls import null_effect, unwrapped, with_null_change
 from .objects import object_changes
-from .pairs import EITHER, UNSETTLED, Effect, Finding, Pair, Spot, Steps
+from .pairs import EITHER, NEITHER, UNSETTLED, Effect, Finding, Pair, Spot, Steps
 from .scalars import scalar_changes
 from .unions import union_changes
 
-MOST_PAIRS = 300_000
+_STEPS_FOR_A_PAIR = 5
 # With one of these, keywords can make up for each other, so the schemas are also compared as wholes.
 _INTERTWINED = frozenset({"anyOf", "oneOf", "not", "if", "dependentSchemas", "patternProperties", UNMERGED})
 
@@ -52,17 +53,19 @@ class _Agenda:
 
 
 class Walk:
-    def __init__(self, orders: tuple[Order, Order], *, is_answer: bool) -> None:
-        self.prover = Prover()
+    def __init__(self, orders: tuple[Order, Order], effort: Effort, *, is_answer: bool) -> None:
+        self.prover = Prover(effort)
+        self._effort = effort
         self._order_change = partial(order_change, orders=orders, is_answer=is_answer)
         self._unwrapped = cache(partial(unwrapped, prover=self.prover))
 
     def findings(self, old: Node, new: Node) -> Iterator[Finding]:
         """Breadth first, so that a shared definition is met at its shortest path."""
         agenda = _Agenda(Pair(old, new))
-        for count, pair in enumerate(agenda):
-            if count == MOST_PAIRS:
-                yield _given_up(Pair(old, new), f"There are more than {MOST_PAIRS:,} pairs of places to compare.")
+        for pair in agenda:
+            self._effort.spend(_STEPS_FOR_A_PAIR)
+            if self._effort.is_spent:
+                yield _given_up(pair, "The schemas have too many combinations to compare from here on.")
                 return
             try:
                 findings, below = self._compare(pair)
@@ -74,17 +77,25 @@ class Walk:
 
     def _compare(self, pair: Pair) -> tuple[list[Finding], list[Pair]]:
         pair = replace(pair, old=flat(pair.old), new=flat(pair.new))
+        unanswered = self._effort.unanswered
         old, new = self._unwrapped(pair.old), self._unwrapped(pair.new)
         steps = list(self._steps(replace(pair, old=old, new=new, kinds=pair.kinds - {"null"})))
         findings = [step for step in steps if isinstance(step, Finding)]
         if effect := null_effect(pair, self.prover):
             findings = with_null_change(pair, effect, findings)
+        if self._effort.unanswered > unanswered:
+            findings = [
+                found._replace(doubt=found.doubt or pair.doubt()) if found.effect else found for found in findings
+            ]
         return findings, [step for step in steps if isinstance(step, Pair)]
 
     def _steps(self, pair: Pair) -> Steps:
         prover, old, new = self.prover, pair.old, pair.new
-        if pair.possible and pair.has(_INTERTWINED):
-            unproved = Effect(not prover.fits(old, new, pair.kinds), not prover.fits(new, old, pair.kinds))
+        if prover.alike(old, new):
+            pair = Pair(old, new, pair.path, pair.kinds, NEITHER)
+        elif pair.possible and pair.has(_INTERTWINED):
+            with self._effort.optional():
+                unproved = Effect(not prover.fits(old, new, pair.kinds), not prover.fits(new, old, pair.kinds))
             pair = replace(pair, possible=pair.possible.within(unproved))
         if old.branches or new.branches:
             yield from union_changes(pair, prover)
