@@ -121,7 +121,7 @@ class Gemini:
         if schema.type_ == Type.STRING:
             text = "2026-01-31" if schema.format_ == "date" else "123".ljust(schema.min_length, "0")
             return next(iter(schema.enum), text)
-        return True if schema.type_ == Type.BOOLEAN else math.ceil(schema.minimum)
+        return {Type.BOOLEAN: True, Type.NULL: None}.get(schema.type_, math.ceil(schema.minimum))
 
 
 def _parsed(body):

@@ -67,6 +67,14 @@ def test_every_faulty_tool_is_found(isolate):
     assert list(isolate(tools, as_written=True)) == ["first", "second"]
 
 
+def test_definitions_that_refer_to_each_other_shrink_to_one(isolate):
+    chain = {name: record(next={"$ref": f"#/$defs/{following}"}) for name, following in ("ab", "bc", "cd", "da")}
+    source = {"title": "chain", **record(start={"$ref": "#/$defs/a"}), "$defs": chain}
+    found = isolate([source], as_written=True)["chain"]
+    [name] = found["isolated"]["schema"]["$defs"]
+    assert paths(found) == [f"schema.$defs.{name}"]
+
+
 def test_a_bad_name_is_traced_to_the_name(isolate):
     assert paths(isolate([*SOUND[:3], tool("2fa", code=TEXT)], as_written=True)["2fa"]) == ["name"]
 

@@ -147,6 +147,11 @@ def test_a_root_that_is_no_object_is_not_taken_for_prose(probe, server, schema, 
     assert probe(schema).arguments_valid is True
 
 
+def test_a_guiding_keyword_broken_inside_a_union_does_not_show_an_unenforced_schema(probe):
+    result = probe(record(code={"anyOf": [{"type": "string", "pattern": "^[a-z]+$"}, {"type": "integer"}]}))
+    assert (result.arguments_valid, result.unenforced) == (False, False)
+
+
 def test_prose_that_the_server_itself_fails_to_parse_shows_an_unenforced_schema(at_gemini, folder, server):
     server.always(error(500, "server_error", "Failed to parse input at pos 22: Hello!"))
     printed = at_gemini("probe", folder("review.json", REVIEW)).out
@@ -172,6 +177,13 @@ def test_the_order_of_the_raw_text_is_compared_with_the_prediction(probe, gemini
 def test_a_source_as_written_is_predicted_by_its_required_list(probe):
     result = probe(record(verdict=TEXT, evidence=TEXT) | {"required": ["evidence", "verdict"]}, as_written=True)
     assert (list(result.arguments_received), result.order_as_predicted) == (["evidence", "verdict"], True)
+
+
+def test_keys_that_nothing_pins_may_come_in_any_order_after_the_others(probe, gemini):
+    source = record(zone=TEXT, area=TEXT, name=TEXT) | {"required": ["name"]}
+    assert probe(source, as_written=True).order_as_predicted is True
+    gemini.knobs = ()
+    assert probe(source, as_written=True).order_as_predicted is False
 
 
 def test_a_dry_run_prints_the_request_that_would_go(at_gemini, folder, server):

@@ -101,7 +101,8 @@ def _broken_guarantees(subject: Subject, received: Json, against_source: Sequenc
     found = against_source
     if not subject.preparation.as_written:
         found = violations(json_validator(as_json_schema(subject.translation.wire, closed=False)), received)
-    return sorted({each.keyword for each in found}.intersection(dialect.keywords.enforced))
+    # A union fails for any keyword in its branches, also one that merely guides.
+    return sorted({each.keyword for each in found}.intersection(dialect.keywords.enforced) - {"anyOf"})
 
 
 def _with_order(result: ProbeResult, subject: Subject, *, is_raw: bool) -> ProbeResult:
@@ -129,10 +130,17 @@ def _orders(root: Wire, answer: Json, key_order: str) -> Iterator[Misorder]:
         elif isinstance(value, dict) and (holder := _holder(wire, value)) and holder.properties:
             keys = [key for key in value if key in holder.properties]
             if len(keys) > 1:
-                yield Misorder(
-                    value_path(path), [key for key in emission_order(holder, key_order) if key in keys], keys
-                )
+                yield Misorder(value_path(path), _predicted(holder, keys, key_order), keys)
             pending += ((holder.properties[key], value[key], (*path, key)) for key in keys)
+
+
+def _predicted(wire: Wire, keys: list[str], key_order: str) -> list[str]:
+    expected = emission_order(wire, key_order)
+    if key_order == "propertyOrdering":
+        # There `properties` is a map, so keys that no list names come last, in any order.
+        listed = {*wire.keywords.get("propertyOrdering", ()), *wire.required}
+        expected = [key for key in expected if key in listed] + [key for key in keys if key not in listed]
+    return [key for key in expected if key in keys]
 
 
 def _holder(wire: Wire, value: dict[str, Json]) -> Wire | None:

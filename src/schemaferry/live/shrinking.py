@@ -56,6 +56,7 @@ class Shrinker:
             schema = self._written(self._original, (), self._cut.union(parts))
             if _dangling(schema) <= self._dangling and is_rejected(schema):
                 self._cut = self._cut.union(parts)
+                self.places = [place for place in self.places if all(place[: len(part)] != part for part in parts)]
                 return True
             return False
 
@@ -76,6 +77,9 @@ class Shrinker:
                 self.places = [place for place in self.places if place != path] + kept
             for part in kept:
                 self._visit(children.get(part), part, can_go)
+        # Shrinking a definition may have freed those that it referred to.
+        while len(kept) > len(fewer := needed(kept, can_go)):
+            kept = fewer
 
     def _parts(self, node: dict[str, Json], path: Path, children: list[Path]) -> list[Path]:
         fixed = {*_NAME_LISTS, "properties", *(child[len(path)] for child in children)}
