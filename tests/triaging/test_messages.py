@@ -64,10 +64,12 @@ FAMILIES = {
         "400 'response_format' of type 'json_schema' is not supported with this model.",
         "400 Invalid 'messages[3].tool_calls[0].function.name': string does not match pattern.",
         "400 messages.1.content.0: Invalid signature in thinking block",
+        "400 Function calling config is set without function_declarations.",
+        "400 The referenced name `#/$defs/Row` in function_response.response does not match to a display_name.",
         "HTTP 400 Timeout while downloading the image.",
         'HTTP 422 {"detail": [{"type": "extra_forbidden", "msg": "Extra inputs are not permitted"}]}',
     ],
-    ("network", True): ["httpx.ReadTimeout", "TypeError: fetch failed", "read ECONNRESET"],
+    ("network", True): ["httpx.ReadTimeout", "TypeError: fetch failed", "read ECONNRESET", "ClientPayloadError"],
     ("network", False): ["[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed"],
     ("unknown", False): [
         "",

@@ -98,6 +98,7 @@ _SCHEMAS = (
         response format type is unavailable|no endpoints found that|tool choice requires|not support output format
         (?:tool use|tool calling|function calling|tools) (?:is |are )?(?:not supported|unsupported)
         json mode cannot be combined|multiple tools are supported only
+        without (?:any )?function declarations|in function response response
         """,
     ),
     Sign(
@@ -324,7 +325,7 @@ _THE_REST = (
         (?:read|write|protocol|network|proxy|ssl|transport|dns) error|unexpected eof|eof occurred|§408|§499|unreachable
         incomplete (?:chunked )?read|(?:not|cannot|unable to|failed to) connect|error sending request|other side closed
         stream _ (?:ended|closed|terminated|interrupted|reset)|premature(?:ly)? (?:close|end)\w*
-        context deadline exceeded
+        context deadline exceeded|client payload error|(?:payload|body) is not completed?
         type error terminated|no route to host|error decoding response body|connection attempts failed
         handshake (?:\w+ )?(?:failed|failure|error|timeout)|(?:post|read|stream|error) eof
         """,
