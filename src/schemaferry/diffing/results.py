@@ -40,6 +40,10 @@ class Change:
     def after(self) -> Json:
         return self.values.get("after")
 
+    @property
+    def example(self) -> Json:
+        return self.values.get("example")
+
     def to_json(self) -> dict[str, Json]:
         position = self.position
         return {

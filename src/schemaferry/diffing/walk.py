@@ -80,7 +80,7 @@ class Walk:
         unanswered = self._effort.unanswered
         old, new = self._unwrapped(pair.old), self._unwrapped(pair.new)
         steps = list(self._steps(replace(pair, old=old, new=new, kinds=pair.kinds - {"null"})))
-        findings = [step for step in steps if isinstance(step, Finding)]
+        findings = [_with_both_unions(step, pair) for step in steps if isinstance(step, Finding)]
         if effect := null_effect(pair, self.prover):
             findings = with_null_change(pair, effect, findings)
         if self._effort.unanswered > unanswered:
@@ -110,6 +110,13 @@ class Walk:
             yield from array_changes(pair, prover)
         if kinds:
             yield from condition_changes(replace(pair, kinds=kinds), prover)
+
+
+def _with_both_unions(found: Finding, pair: Pair) -> Finding:
+    """`X or null` was compared as `X`, and is shown as it is written."""
+    keyword = found.path[-1]
+    is_of_union = found.code.startswith("composition-") and keyword in ("anyOf", "oneOf")
+    return found._replace(values=pair.written(str(keyword)) | found.values) if is_of_union else found
 
 
 def _given_up(pair: Pair, message: str) -> Finding:
