@@ -16,7 +16,6 @@ from .rewrites.fingerprint import fingerprint
 from .rewrites.pipeline import Translation
 from .rewrites.run import DEFAULT_UNROLL, Options
 from .rewrites.spelling import as_json_schema
-from .rewrites.verbatim import MAX_NESTING
 from .rewrites.wording import Wording
 from .schema.order import Order
 from .schema.validation import json_validator, violations
@@ -55,6 +54,9 @@ class Adapter(Generic[T]):
     def __delattr__(self, name: str) -> None:
         raise AttributeError("an Adapter is immutable")
 
+    def __deepcopy__(self, memo: object) -> Adapter[T]:
+        return self
+
     def __repr__(self) -> str:
         return f"<Adapter {self.definition.name!r} for {self.target.id}>"
 
@@ -74,12 +76,12 @@ class Adapter(Generic[T]):
     @property
     def output(self) -> dict[str, Any]:
         """The envelope. Each access gives a fresh copy, since SDKs change what they are given."""
-        return cast("dict[str, Any]", copied(self.translation.output, MAX_NESTING))
+        return cast("dict[str, Any]", json.loads(json.dumps(self.translation.output)))
 
     @property
     def schema(self) -> Any:
         """The wire schema in the envelope, or None where it is omitted."""
-        return copied(self.translation.schema, MAX_NESTING)
+        return json.loads(json.dumps(self.translation.schema))
 
     @cached_property
     def transformations(self) -> tuple[Transformation, ...]:
@@ -99,7 +101,7 @@ class Adapter(Generic[T]):
         """The source's value for a parsed answer. Raises `AnswerError`."""
         return cast("T", self.decoder.from_value(value))
 
-    def decode_json(self, text: str | bytes) -> T:
+    def decode_json(self, text: str | bytes | None) -> T:
         """The same from raw text."""
         decoder = self.decoder
         result: T = decoder.from_parsed(decoder.parse(text))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .adapter import Adapter, read_reply
 from .answers.feedback import feedback
-from .findings.errors import AnswerError, SourceError, Violation
+from .findings.errors import AnswerError, SourceError, UsageError, Violation
 from .findings.paths import Json
 from .findings.records import Diagnostic
 from .findings.rules import Rule
@@ -26,7 +26,7 @@ from .targets.target import Target
 
 NOT_STRICT = Rule(
     "sent-non-strict",
-    "The request has used up its {limit} {what} for strict tools, so this tool goes as `{fallback}`.",
+    "The request has used up its {limit} {what} for strict tools, so this tool goes without strict mode.",
     "warning",
     change="disabled-strict-mode",
     detail="Sent without strict mode.",
@@ -131,6 +131,10 @@ def adapt_tools(
     cache_control: bool | str = False,
 ) -> ToolSet:
     """Adapts one request's tools, in order. `cache_control` goes on the last, which caches them all."""
+    if isinstance(sources, Mapping) and isinstance(sources.get("tools"), list):
+        sources = sources["tools"]
+    if isinstance(sources, Mapping | str | bytes | Definition) or not isinstance(sources, Iterable):
+        raise UsageError("`sources` must be a list of tools. For one tool, use `adapt`.")
     builder = _Builder(as_target(target), Options(True, order, order_hints, unroll).checked(), assert_formats)
     builder.add_all(sources)
     builder.meet_shared_budgets()
@@ -139,13 +143,25 @@ def adapt_tools(
     return ToolSet(builder.adapters, sorted(builder.set_aside, key=lambda each: each.position))
 
 
+def _without_strict_mode(target: Target) -> Target | None:
+    if target.dialect.features.fallback:
+        return as_target(target.dialect.features.fallback)
+    if not target.plain_tool:
+        return None
+    limits = {measure: limit for measure, limit in target.dialect.limits.items() if not limit.per_request}
+    changes = {code: detail for code, detail in target.changes.items() if code != "enabled-strict-mode"}
+    return target._replace(tool=target.plain_tool, changes=changes, dialect=target.dialect._replace(limits=limits))
+
+
 class _Builder:
     def __init__(self, target: Target, options: Options, assert_formats: bool) -> None:
         self.target = target
         self.options = options
         self.assert_formats = assert_formats
         self.limits = {name: limit.goal for name, limit in target.dialect.limits.items() if limit.per_request}
+        self.fallback = _without_strict_mode(target)
         self.adapters: list[Adapter[Any]] = []
+        self.positions: dict[str, int] = {}
         self.set_aside: list[SetAside] = []
 
     def add_all(self, sources: Iterable[Any]) -> None:
@@ -154,7 +170,7 @@ class _Builder:
         # A tool whose own name is legal keeps it, wherever it stands.
         taken = {each.name for each in definitions.values() if legal_tool_name(each.name, rules) == each.name}
         unclaimed = set(taken)
-        most = None if self.target.dialect.features.fallback else self.limits.get("tools")
+        most = None if self.fallback else self.limits.get("tools")
         for index, definition in definitions.items():
             name = definition.name if definition.name in unclaimed else legal_tool_name(definition.name, rules, taken)
             try:
@@ -166,10 +182,11 @@ class _Builder:
             else:
                 unclaimed.discard(name)
                 taken.add(name)
+                self.positions[name] = index
 
     def meet_shared_budgets(self) -> None:
-        if self.target.dialect.features.fallback:
-            self._fall_back(as_target(self.target.dialect.features.fallback))
+        if self.fallback:
+            self._fall_back(self.fallback)
             return
         for measure in budgets.MOVABLE:
             while (goal := self.limits.get(measure)) is not None:
@@ -178,6 +195,7 @@ class _Builder:
                     break
                 for index in [i for i, each in enumerate(self.adapters) if each.translation.plan in changed]:
                     self.redo(index, self.options)
+        self._set_aside_overflow()
 
     def redo(self, index: int, options: Options) -> None:
         old = self.adapters[index].translation
@@ -196,15 +214,30 @@ class _Builder:
     def _adapter(self, translation: Translation) -> Adapter[Any]:
         return Adapter(translation, assert_formats=self.assert_formats)
 
-    def _fall_back(self, fallback: Target) -> None:
-        spare = {measure: goal for measure, goal in self.limits.items() if goal is not None}
+    def _overflow(self, limits: Mapping[str, int | None]) -> list[tuple[int, str]]:
+        """The tools for which those before them leave no room, each with the measure that runs short."""
+        spare = {measure: limit for measure, limit in limits.items() if limit is not None}
+        found = []
         for index, adapter in enumerate(self.adapters):
             used = {measure: adapter.translation.usage.used(measure) for measure in spare}
-            short = next((measure for measure in spare if used[measure] > spare[measure]), None)
-            if short is None:
+            if short := next((measure for measure in spare if used[measure] > spare[measure]), None):
+                found.append((index, short))
+            else:
                 spare = {measure: spare[measure] - used[measure] for measure in spare}
-                continue
+        return found
+
+    def _set_aside_overflow(self) -> None:
+        """What cannot move, such as a list that `x-enum: keep` pins, would fail the whole request."""
+        ceilings = {measure: self.target.dialect.limits[measure].most for measure in self.limits}
+        for index, short in reversed(self._overflow(ceilings)):
+            adapter = self.adapters.pop(index)
+            reason = f"{self.target.name} takes at most {ceilings[short]} {MEASURES[short]} in a request"
+            self.set_aside.append(SetAside(adapter.definition.name, reason, self.positions[adapter.name]))
+
+    def _fall_back(self, fallback: Target) -> None:
+        for index, short in self._overflow(self.limits):
+            adapter = self.adapters[index]
             translation = Translation(adapter.definition, fallback, self.options, name=adapter.name)
-            facts = {"limit": self.limits[short], "what": MEASURES[short], "fallback": fallback.id}
+            facts = {"limit": self.limits[short], "what": MEASURES[short]}
             translation.events.append((NOT_STRICT, (), None, facts))
             self.adapters[index] = self._adapter(translation)

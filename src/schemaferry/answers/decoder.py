@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..findings.errors import AnswerError, AnswerKind, Violation
+from ..findings.errors import AnswerError, AnswerKind, UsageError, Violation
 from ..findings.paths import Json, Path, value_path
 from ..rewrites.codec import Misfit, RecordingTrail, Trail
 from ..rewrites.wire import Wire
@@ -74,8 +74,14 @@ class Decoder:
         # Some servers send no text at all for a call without arguments.
         return self.from_reply(reply, {} if call.arguments == "" else call.arguments)
 
-    def parse(self, text: str | bytes) -> Json:
-        if len(text) > MAX_ANSWER_BYTES:
+    def parse(self, text: str | bytes | None) -> Json:
+        if not isinstance(text, (str, bytes)):
+            if text is not None:
+                raise UsageError(f"This is a {type(text).__name__}, not text. For a parsed answer, use `decode`.")
+            # That is what an SDK holds in place of the text of a refusal or a tool call.
+            text = ""
+        # A character takes at most four bytes.
+        if len(text) > MAX_ANSWER_BYTES // 4 and _size(text) > MAX_ANSWER_BYTES:
             raise self._broken("invalid", (), f"it is over {MAX_ANSWER_BYTES >> 20} MiB, which is the limit", None)
         try:
             return parse_json(text)
@@ -136,6 +142,10 @@ def _invalid(trail: RecordingTrail, found: list[Violation], value: Json) -> Answ
     on_wire = [(fault.wire_steps, fault.message) for fault in trail.faults]
     on_wire += [(trail.on_wire(each.steps), each.message) for each in found]
     return AnswerError("invalid", faults + found, value, feedback("invalid", on_wire))
+
+
+def _size(text: str | bytes) -> int:
+    return len(text.encode(errors="replace") if isinstance(text, str) else text)
 
 
 def _last_place(value: Json) -> Path:

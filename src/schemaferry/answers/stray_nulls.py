@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..findings.paths import Json
 from ..schema.intersection import flat, item_schema, property_schema
 from ..schema.node import Node
-from ..schema.validation import validator_of
+from ..schema.validation import validator_of, violations
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
@@ -43,8 +43,9 @@ class NullRemover:
             }  # fmt: skip
         if not node.branches or self._accepts(written, value):
             return value
-        cleaned = (self._clean(branch, value, required) for branch in node.branches)
-        return next((candidate for candidate in cleaned if self._accepts(written, candidate)), value)
+        cleaned = [each for branch in node.branches if (each := self._clean(branch, value, required)) != value]
+        # Where none is valid, the nearest is kept, so that a harmless null is not reported beside the real fault.
+        return min([value, *cleaned], key=lambda candidate: len(violations(self._validators[written], candidate)))
 
     def _clean_child(self, node: Node | None, value: Json) -> Json:
         return value if node is None else self._clean(node, value, frozenset())

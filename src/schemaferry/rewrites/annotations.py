@@ -106,9 +106,14 @@ def carry_annotation(run: Run, node: Node, wire: Wire, keyword: str, value: Json
         run.note_keyword(DIRECTIVE if keyword in DIRECTIVES else DROPPED, node, keyword)
 
 
+def _may_reshape(wire: Wire, value: Json) -> bool:
+    holds_parts = isinstance(value, dict | list) and value
+    return bool(wire.codec or holds_parts or any(_may_reshape(branch, value) for branch in wire.branches))
+
+
 def _carry_default(run: Run, node: Node, wire: Wire, value: Json) -> None:
     # A default in the source's shape would mislead on a node that has another.
-    may_be_reshaped = run.adapting and value and (wire.codec or (run.has_codecs and isinstance(value, dict | list)))
+    may_be_reshaped = run.adapting and run.has_codecs and value is not None and _may_reshape(wire, value)
     if "default" in run.sends and not may_be_reshaped:
         wire.keywords["default"] = value
         if "default" in run.dialect.unenforced:

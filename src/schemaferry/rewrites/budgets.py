@@ -9,6 +9,7 @@ from ..findings.rules import Event, Rule, in_tool
 from ..targets.limits import MEASURES, Limit
 from .run import Form, Plan, Run
 from .usage import Usage, by_site
+from .wire import Site, Wire
 
 _TEXT = {"type": "string"}
 
@@ -133,7 +134,7 @@ def tighten(run: Run, usage: Usage, used: Mapping[str, int]) -> bool:
         return False
     if over.keys() & {"optional", "unions"} and _choose_forms(plan, usage, limits):
         return True
-    return bool(over.keys() & {"properties", "characters"}) and _cut_deeper(run, 1)
+    return bool(over.keys() & {"properties", "characters", "optional", "unions"}) and _cut_deeper(run, 1)
 
 
 def move_costliest(wires: Sequence[tuple[Plan, Usage]], measure: str, goal: int) -> list[Plan]:
@@ -169,19 +170,28 @@ def _choose_forms(plan: Plan, usage: Usage, limits: Mapping[str, Limit]) -> bool
         measure: goal - usage.used(measure) if (goal := limits.get(measure, Limit()).goal) is not None else 10**9
         for measure in ("optional", "unions")
     }
-    chosen: dict[tuple[Json, str], Form] = {}
-    properties = [(holder.site, name, name not in holder.required, child) for holder, name, child in usage.properties()]
-    for site, name, is_optional, child in sorted(properties, key=lambda entry: (not entry[2], not entry[3].is_union)):
+    chosen: dict[tuple[Site, str], Form] = {}
+    properties = [
+        (_slot(holder, name), name not in holder.required, child) for holder, name, child in usage.properties()
+    ]
+    for slot, is_optional, child in sorted(properties, key=lambda entry: (not entry[1], not entry[2].is_union)):
+        if plan.forms.get(slot) == "list":
+            continue
         if child.is_union and spare["unions"] < 0:
-            chosen[site, name] = "list"
+            chosen[slot] = "list"
             spare["unions"] += 1
         elif is_optional and spare["optional"] < 0:
-            stays_plain = spare["unions"] > 0 and not child.is_union
-            chosen[site, name] = "nullable" if stays_plain else "list"
+            stays_plain = spare["unions"] > 0 and not child.is_union and slot not in plan.forms
+            chosen[slot] = "nullable" if stays_plain else "list"
             spare["unions"] += child.is_union - stays_plain
         else:
             continue
         spare["optional"] += is_optional
-    is_news = any(plan.forms.get(key) not in (form, "list") for key, form in chosen.items())
-    plan.forms |= {key: form for key, form in chosen.items() if plan.forms.get(key) != "list"}
-    return is_news
+    plan.forms |= chosen
+    return bool(chosen)
+
+
+def _slot(holder: Wire, name: str) -> tuple[Site, str]:
+    """A form is chosen before the property is renamed, and so goes by its name in the source."""
+    key = holder.fields[name].key if name in holder.fields else None
+    return holder.site, key if isinstance(key, str) else name

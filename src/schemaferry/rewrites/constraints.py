@@ -97,7 +97,12 @@ _STRUCTURE = frozenset(
     | {"patternProperties", "items", "prefixItems"}
 )
 _SHOWN_AS = {UNMERGED: "allOf", METASCHEMA: "$ref"}
-_INCLUSIVE = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
+_WHOLE_BOUNDS: dict[str, tuple[str, Callable[[float], int]]] = {
+    "minimum": ("minimum", math.ceil),
+    "maximum": ("maximum", math.floor),
+    "exclusiveMinimum": ("minimum", lambda bound: math.floor(bound) + 1),
+    "exclusiveMaximum": ("maximum", lambda bound: math.ceil(bound) - 1),
+}
 _EXACT_IN_A_DOUBLE = 2**53
 _LARGEST_INT64 = 2**63 - 1
 
@@ -148,9 +153,9 @@ def drop(run: Run, node: Node, wire: Wire, keyword: str, subject: str = "", *, d
 def _carry_constraint(run: Run, node: Node, wire: Wire, keyword: str, kind: str | None) -> tuple[str, ...]:
     """Returns the keyword as sent, if the target does not enforce it."""
     value, sent_as = node.keywords[keyword], keyword
-    if keyword in _INCLUSIVE and kind == "integer" and _prefers_inclusive(run, keyword, value):
-        sent_as = _INCLUSIVE[keyword]
-        value = math.floor(value) + 1 if sent_as == "minimum" else math.ceil(value) - 1
+    if kind == "integer" and keyword in _WHOLE_BOUNDS and _prefers_whole_bound(run, node, keyword):
+        sent_as, nearest = _WHOLE_BOUNDS[keyword]
+        value = nearest(value)
         run.note_keyword(INTEGER_BOUND, node, keyword, inclusive=sent_as, bound=value)
     is_idle = keyword in _IS_IDLE and _IS_IDLE[keyword](value, node.keywords)
     if (obstacle := _obstacle(run, wire, sent_as, value)) is not None:
@@ -174,22 +179,30 @@ def _carry_constraint(run: Run, node: Node, wire: Wire, keyword: str, kind: str 
     return (sent_as,)
 
 
-def _prefers_inclusive(run: Run, keyword: str, value: float) -> bool:
-    takes_inclusive = _INCLUSIVE[keyword] in run.sends and abs(value) < _EXACT_IN_A_DOUBLE
-    return takes_inclusive and keyword not in run.dialect.keywords.enforced
+def _prefers_whole_bound(run: Run, node: Node, keyword: str) -> bool:
+    value, inclusive = node.keywords[keyword], _WHOLE_BOUNDS[keyword][0]
+    if inclusive not in run.sends or abs(value) >= _EXACT_IN_A_DOUBLE:
+        return False
+    # An engine that knows only integer bounds truncates a fraction, and reads one bound for each side.
+    if keyword == inclusive:
+        return run.features.integer_bounds_only and bool(value % 1)
+    is_misread = run.features.integer_bounds_only and (value % 1 or inclusive in node.keywords)
+    return bool(is_misread or keyword not in run.dialect.keywords.enforced)
 
 
 def _obstacle(run: Run, wire: Wire, keyword: str, value: Json) -> str | None:
     """What keeps the keyword off the wire: None if nothing does, and empty if it is the keyword itself."""
     if keyword not in run.sends or isinstance(value, Node | dict | list):
         return ""
-    if wire.codec or (wire.fields and keyword in COUNTS):
+    counts_entries = wire.type == "array" and keyword in ("minItems", "maxItems")
+    if (wire.codec and not counts_entries) or (wire.fields and keyword in COUNTS):
         return f"`{keyword}` on a value that is re-encoded"
     if keyword == "pattern":
         lacking = (name for name in run.features.pattern_lacks if patterns.FEATURES[name](value))
         return next((f"a `pattern` with {name}" for name in lacking), None)
-    most = run.dialect.keywords.caps.get(keyword, _LARGEST_INT64 if keyword in COUNTS else 1e308)
-    return f"`{keyword}` beyond {most}" if abs(value) > most else None
+    cap = run.dialect.keywords.caps.get(keyword, _LARGEST_INT64 if keyword in COUNTS else 1e308)
+    least, most = cap if isinstance(cap, list) else (-cap, cap)
+    return None if least <= value <= most else f"`{keyword}` beyond {least if value < least else most}"
 
 
 def _carry_format(run: Run, node: Node, wire: Wire, name: str) -> None:

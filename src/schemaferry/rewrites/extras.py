@@ -89,6 +89,7 @@ PATTERNS_ONLY = Rule(
 )
 
 _KEYWORD = "additionalProperties"
+_ENTRY_COUNTS = {"minProperties": "minItems", "maxProperties": "maxItems"}
 
 
 def as_a_whole(run: Run, node: Node) -> Wire | None:
@@ -99,7 +100,18 @@ def as_a_whole(run: Run, node: Node) -> Wire | None:
         return json_text.free_form_object(run, node)
     wire = _pairs(run, node, values)
     if wire:
-        carry(run, node.replacing({}, without=("propertyNames",)), wire, "object")
+        # A repeated key is an error, so counting entries is counting keys.
+        counts = {
+            ours: theirs for ours, theirs in _ENTRY_COUNTS.items() if ours in node.keywords and theirs in run.sends
+        }
+        carry(run, node.replacing({}, without=("propertyNames", *counts)), wire, "object")
+        origins = {theirs: node.origin(ours) for ours, theirs in counts.items()}
+        carry(
+            run,
+            Node({theirs: node.keywords[ours] for ours, theirs in counts.items()}, node.path, origins),
+            wire,
+            "array",
+        )
     return wire
 
 
@@ -164,11 +176,10 @@ def _pairs(run: Run, node: Node, values: Node) -> Wire | None:
     others = node.keywords.get(_KEYWORD)
     only_pattern = next(iter(patterns)) if len(patterns) == 1 and (others is None or others.is_never) else None
     wire = maps.lower_pairs(run, node, values, only_pattern)
-    if wire and patterns:
-        if others is None:
-            run.note_keyword(PATTERNS_ONLY, node, "patternProperties")
-        if only_pattern is None:
-            drop(run, node, wire, "patternProperties")
+    if patterns and others is None:
+        run.note_keyword(PATTERNS_ONLY, node, "patternProperties")
+    if wire and patterns and only_pattern is None:
+        drop(run, node, wire, "patternProperties")
     return wire
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 
 from .pipeline import Translation
@@ -14,6 +13,8 @@ WIRE_FORMAT = 1
 
 def fingerprint(translation: Translation) -> str:
     """Changes when the wire does, or the way that it is decoded."""
+    import hashlib
+
     definition, target = translation.definition, translation.target
     reencoded = (event for event in translation.events if event[0].effect == "reencoded")
     reencodings = [[each.code, each.path] for each in Wording(definition, target).transformations(reencoded)]

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from ..findings.paths import Json
 from ..schema.export import export
+from ..schema.intersection import referent
 from ..schema.keywords import METASCHEMA, UNMERGED
 from ..schema.node import Node
 from ..schema.values import brief, compact
 
 _LONGEST_SCHEMA = 600
+_MOST_SUBSCHEMAS = 40
 _SENTENCES = {
     "minimum": "At least {}.",
     "maximum": "At most {}.",
@@ -43,7 +45,7 @@ def in_words(node: Node, keyword: str) -> str:
     if keyword in _SENTENCES:
         return _SENTENCES[keyword].format(value)
     if keyword in _WITH_SCHEMA:
-        return _WITH_SCHEMA[keyword].format(schema_text(value))
+        return _WITH_SCHEMA[keyword].format(schema_text(referent(value)))
     if keyword == "dependentRequired":
         return " ".join(f"With {name}, also give {', '.join(needed)}." for name, needed in value.items() if needed)
     if keyword == "patternProperties":
@@ -59,7 +61,7 @@ def members_in_words(members: list[Json]) -> str:
 
 
 def schema_text(node: Node) -> str:
-    text = compact(export(node))
+    text = compact(export(node, most=_MOST_SUBSCHEMAS))
     return text if len(text) <= _LONGEST_SCHEMA else text[:_LONGEST_SCHEMA] + "…"
 
 

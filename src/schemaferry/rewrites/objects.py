@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from ..findings.rules import Rule, in_tool
-from ..schema.intersection import flat
+from ..schema.intersection import flat, referent
 from ..schema.node import Node
+from ..schema.overlap import is_unsatisfiable
 from . import declarations, extras, ordering, presence
 from .constraints import carry
-from .fields import add_field
+from .fields import add_field, set_field
 from .run import Run
 from .stand_ins import STAND_INS, stand_ins
-from .wire import Wire
+from .wire import Field, Wire
 
 _FORBIDDEN = in_tool({"type": "object", "properties": {"name": {"type": "string"}, "legacy": False}})
 
@@ -29,6 +30,22 @@ FORBIDDEN_WIDENED = Rule(
     advice="Remove the property, or use adapt, which checks the answer.",
     example=_FORBIDDEN,
 )
+IMPOSSIBLE = Rule(
+    "impossible-property",
+    "No value satisfies `{name}`, so the model can only leave it out.",
+    "warning",
+    advice="Look for an `enum` that its `type` rules out, or for a closed object in an `allOf`.",
+    example=in_tool({"type": "array", "enum": ["red", "green"]}, required=False),
+    options={"adapt": True},
+)
+NULL_ONLY = Rule(
+    "null-only-property",
+    change="encoded-forbidden-property-as-null",
+    detail="Sent `{name}`, which no value satisfies, as null alone; null stands for leaving it out.",
+    effect="reencoded",
+    example=IMPOSSIBLE.example,
+    options={"adapt": True},
+)
 EMPTY_OBJECT = Rule(
     "empty-object",
     "{target} rejects an object without properties in a response schema.",
@@ -36,6 +53,8 @@ EMPTY_OBJECT = Rule(
     advice="Declare its properties, or use adapt, which has a wire form for maps and empty objects.",
     example={"type": "object", "properties": {"done": {"type": "object", "additionalProperties": False}}},
 )
+
+_UNIONS = frozenset({"anyOf", "oneOf"})
 
 
 def lower_object(run: Run, node: Node) -> Wire | None:
@@ -81,7 +100,13 @@ def _add_properties(run: Run, node: Node, wire: Wire, *, pinned: bool) -> bool:
         if child is None:
             if name in required:
                 return False
-            _omit_forbidden(run, node, name)
+            if null := _only_null(run, node, name):
+                properties[name] = null
+                set_field(wire, name, Field(name, None))
+                if not run.features.optional_properties or presence.planned_form(run, wire, name):
+                    required[name] = None
+            else:
+                _omit_forbidden(run, node, name)
         elif keeps_optional and not displaced:
             properties[name] = child
         elif add_field(run, wire, name, child, declared[name], optional=name not in required, pin=name in displaced):
@@ -95,6 +120,24 @@ def _add_properties(run: Run, node: Node, wire: Wire, *, pinned: bool) -> bool:
         for name, sentence in ordering.evidence_hints(run, node, emitted).items():
             properties[name].hints += (sentence,)
     return True
+
+
+def _only_null(run: Run, node: Node, name: str) -> Wire | None:
+    """For a property that admits nothing. The closed branches of a union shut each other's keys out already."""
+    child = node.keywords["properties"][name]
+    is_closed = run.features.must_close_objects or run.features.writes_declared_keys_only
+    is_branch = not _UNIONS.isdisjoint(node.path[-2:-1])
+    if not run.adapting or (is_closed and is_branch):
+        return None
+    if not is_branch and not is_unsatisfiable(referent(child)):
+        run.note(IMPOSSIBLE, child.path, {"name": name})
+    run.note(NULL_ONLY, child.path, {"name": name})
+    wire = run.wire("null", child)
+    if description := child.keywords.get("description") or referent(child).keywords.get("description"):
+        wire.keywords["description"] = description
+    wire.hints = ("No value is allowed. Null leaves it out.",)
+    run.has_codecs = True
+    return wire
 
 
 def _omit_forbidden(run: Run, node: Node, name: str) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from ..findings.errors import SourceError
 from ..findings.paths import Json
 from ..findings.rules import Rule, in_tool
 from ..schema.keywords import DEFINITIONS
@@ -35,6 +34,15 @@ TOO_LARGE = Rule(
     topic="limits",
     example=_doubling_chain,
 )
+LONG_CHAIN = Rule(
+    "reference-chain-too-long",
+    "References or subschemas lead on to further ones too many times for us to follow.",
+    refuses=True,
+    advice="Point each `$ref` at the definition itself, not at another `$ref`.",
+    example=lambda: in_tool(
+        {"$ref": "#/$defs/0"}, {"$defs": {f"{n}": {"$ref": f"#/$defs/{n + 1}"} for n in range(2000)} | {"2000": {}}}
+    ),
+)
 
 
 class Translation:
@@ -60,7 +68,8 @@ class Translation:
         try:
             self._lower()
         except RecursionError:
-            raise SourceError([definition.problem("its references are nested too deeply to follow")]) from None
+            self._refuse(self.run, LONG_CHAIN)
+            self.schema = {}
         self.name = names.tool_name(self.run, name)
         self.output = envelope.envelope(self.run, target, self.name, self.schema)
         self.events = self.run.events
@@ -80,9 +89,17 @@ class Translation:
             self.wire, self.schema = lower_verbatim(self._start())
             link(self.run, self.wire)
             return
-        while not self._attempt(self._start()):
-            pass
-        self._spell(self.run)
+        while True:
+            run = self._start()
+            try:
+                if self._attempt(run):
+                    self._spell(run)
+                    return
+            except RecursionError:
+                # Re-encodings add levels of their own, so adapt can run out of stack within the limit.
+                if not run.adapting or run.deepest < 2:
+                    raise
+                self.plan.max_depth = run.deepest // 2
 
     def _attempt(self, run: Run) -> bool:
         try:
@@ -93,9 +110,7 @@ class Translation:
         except TooLarge:
             if self._shrink(run):
                 return False
-            run.via, run.events = None, []
-            run.note(TOO_LARGE, ())
-            self.wire = run.wire(None, self.definition.parsed.root)
+            self._refuse(run, TOO_LARGE)
             return True
         if run.adapting and run.has_codecs:
             link(run, self.wire)
@@ -106,10 +121,16 @@ class Translation:
         budgets.report(run, self.usage, used)
         return True
 
+    def _refuse(self, run: Run, rule: Rule) -> None:
+        run.via, run.events = None, []
+        run.note(rule, ())
+        self.wire = run.wire(None, self.definition.parsed.root)
+        self.usage = Usage(self.wire, self.dialect)
+
     def _shrink(self, run: Run) -> bool:
         """Gives up the next thing, cheapest first."""
         plan = self.plan
-        repeat_depth = min(plan.repeat_depth, run.deepest)
+        repeat_depth = min(plan.repeat_depth, run.deepest_repeat + 1)
         if "$ref" in run.sends and not plan.shares_all:
             plan.shares_all = True
         elif run.has_distributed and plan.distributes and not run.has_spent_repeats:

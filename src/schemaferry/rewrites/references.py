@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..findings.rules import Rule, in_tool, tool_of
 from ..schema import graph
 from ..schema.export import definition_name
-from ..schema.intersection import flat, parts_of, referent
+from ..schema.intersection import Conjunction, flat, parts_of, referent
 from ..schema.keywords import CONSTRAINTS
 from ..schema.node import Node
 from ..schema.overlap import is_unsatisfiable, possible_types
@@ -88,6 +88,8 @@ def inline(run: Run, node: Node) -> Wire | None:
     if enclosing and not run.adapting:
         run.note(RECURSIVE, node.origin("$ref"))
         return run.wire(None, node)
+    if enclosing is None and run.adapting and _merges_recursion(run, core):
+        enclosing = 0
     outer_via = run.via
     for use in _chain(node):
         if "$ref" in use.keywords:
@@ -175,6 +177,11 @@ def _reference(run: Run, uses: list[Node], target: Node) -> Wire:
     return wire
 
 
+def _merges_recursion(run: Run, core: Node) -> bool:
+    """Merging can give a new node at each turn of a recursion. It is one more copy all the same."""
+    return isinstance(core, Conjunction) and not run.recursive_nodes.isdisjoint(map(referent, parts_of(core)))
+
+
 def _is_one_copy_too_many(run: Run, core: Node, enclosing: int) -> bool:
     if enclosing > run.options.unroll:
         return True
@@ -182,6 +189,7 @@ def _is_one_copy_too_many(run: Run, core: Node, enclosing: int) -> bool:
         return not possible_types(core).isdisjoint(("object", "array"))
     if run.adapting or (run.has_inlined_by_choice and not run.plan.shares_all):
         run.repeated_bytes += _own_bytes(core)
+        run.deepest_repeat = max(run.deepest_repeat, run.depth)
         if run.repeated_bytes > _REPEAT_BUDGET:
             run.has_spent_repeats = True
             raise TooLarge

@@ -69,6 +69,7 @@ class Run(ABC):
     level = 0
     size = 0
     repeated_bytes = 0
+    deepest_repeat = 0
     has_spent_repeats = False
     has_codecs = False
     has_distributed = False

@@ -32,6 +32,13 @@ def as_json_schema(wire: Wire, *, closed: bool) -> Json:
     return Speller(_PLAIN, {}, closes_objects=closed, is_excerpt=True).document(wire)
 
 
+def _spliced(branches: list[Json]) -> list[Json]:
+    """A nullable branch is a union itself. Its parts join the outer one, with null once."""
+    parts = [part for branch in branches for part in (branch["anyOf"] if branch.keys() == {"anyOf"} else [branch])]
+    nulls = [part for part in parts if part in ({"type": "null"}, {"type": "NULL"})]
+    return [part for part in parts if part not in nulls[:1]] + nulls[:1]
+
+
 class Speller:
     types = 0
     quoted = 0
@@ -75,7 +82,7 @@ class Speller:
             schema["description"] = (f"{own}\n" if own else "") + " ".join(dict.fromkeys(wire.hints))
         if wire.nullable or wire.null_added:
             schema = self._with_null(wire, schema)
-        if kind is None and len(schema) > 1:
+        if len(schema) > 1 and (kind is None or "anyOf" in schema):
             schema = self._without_siblings(schema)
         return self._in_order(schema) if len(schema) > 1 else schema
 
@@ -110,6 +117,8 @@ class Speller:
         if wire.as_type_list and self.spelling.null == "type-list" and not any(each.hints for each in wire.branches):
             merged = {key: value for branch in branches for key, value in branch.items()}
             return {**merged, "type": [branch["type"] for branch in branches], **wire.keywords}
+        if self.spelling.null == "branch":
+            branches = _spliced(branches)
         return {**wire.keywords, "anyOf": branches}
 
     def _pointer(self, shared: Shared) -> str:
@@ -128,7 +137,7 @@ class Speller:
             return schema | {"nullable": True}
         null = {"type": "NULL" if spelling.upper_case_types else "null"}
         if "anyOf" in schema:
-            return schema | {"anyOf": [*schema["anyOf"], null]}
+            return schema if null in schema["anyOf"] else schema | {"anyOf": [*schema["anyOf"], null]}
         members = wire.members
         fits_list = spelling.null == "type-list" and (members is None or spelling.enum_beside_type_list)
         if fits_list and "type" in schema and not wire.null_as_branch:

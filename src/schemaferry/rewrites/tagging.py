@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator
 from functools import cached_property
-from itertools import combinations
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..findings.paths import Json
@@ -19,7 +20,7 @@ from .maps import Pairs
 from .run import Run
 from .spelling import as_json_schema
 from .wire import OMITTED, Field, Wire
-from .wrappers import boxed
+from .wrappers import Boxed, boxed
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
@@ -93,6 +94,15 @@ class Shape:
         strangers = len(value.keys() - self.properties.keys()) if self.is_closed else 0
         return wrong, strangers + sum(name not in value for name in self.wire.required)
 
+    def marks(self, discriminator: str | None) -> list[Hashable]:
+        """Two shapes that have marks, and share none, cannot look alike. That spares a wide union most comparisons."""
+        if self.members is not None:
+            return [("member", member) for member in self.members]
+        if discriminator in self.wire.required:
+            told = self.properties[discriminator or ""]
+            return [] if "null" in told.types else [("discriminator", member) for member in told.members or ()]
+        return [("tag", self.wire.codec.name)] if isinstance(self.wire.codec, Boxed) else []
+
     def differs_in_value(self, other: Shape) -> bool:
         shared = self.types & other.types
         if self.members is None or other.members is None or "null" in shared:
@@ -118,11 +128,7 @@ def tag_branches(run: Run, unions: list[Wire], reshaping: set[Wire]) -> None:
 def _tag_clashes(run: Run, union: Wire, reshaping: set[Wire]) -> int:
     closed = run.features.writes_declared_keys_only
     shapes = [(i, Shape(leaf, closed)) for i, branch in enumerate(union.branches) for leaf in branch.alternatives()]
-    clashing = {
-        _which_to_tag(first, second, reshaping)
-        for first, second in combinations(shapes, 2)
-        if first[0] != second[0] and _clash(first[1], second[1], reshaping)
-    }
+    clashing = set(_clashing(shapes, reshaping))
     branches = list(union.branches)
     taken = {name for _, shape in shapes for name in shape.properties}
     for index in sorted(clashing):
@@ -139,14 +145,25 @@ def _tag_clashes(run: Run, union: Wire, reshaping: set[Wire]) -> int:
     return len(clashing)
 
 
-def _which_to_tag(first: tuple[int, Shape], second: tuple[int, Shape], reshaping: Collection[Wire]) -> int:
-    """An open object looks like any tag, so it must be the one. Otherwise the plain branch stays plain."""
+def _clashing(shapes: list[tuple[int, Shape]], reshaping: Collection[Wire]) -> Iterator[int]:
+    """Of two that look alike, an open object gets the tag, since it looks like any. Else the plain one stays plain."""
 
     def urgency(entry: tuple[int, Shape]) -> tuple[bool, bool, int]:
         index, shape = entry
         return "object" in shape.types and not shape.is_closed, shape.wire in reshaping, index
 
-    return max(first, second, key=urgency)[0]
+    keys = Counter(name for _, shape in shapes for name in shape.wire.required if shape.properties[name].members)
+    discriminator = max(keys, key=keys.__getitem__, default=None)
+    earlier: list[tuple[int, Shape]] = []
+    by_mark: defaultdict[Hashable, list[tuple[int, Shape]]] = defaultdict(list)
+    for index, shape in sorted(shapes, key=urgency):
+        marks = shape.marks(discriminator)
+        rivals = chain(by_mark[None], *(by_mark[mark] for mark in marks)) if marks else earlier
+        if any(index != place and _clash(rival, shape, reshaping) for place, rival in rivals):
+            yield index
+        earlier.append((index, shape))
+        for mark in marks or [None]:
+            by_mark[mark].append((index, shape))
 
 
 def _clash(first: Shape, second: Shape, reshaping: Collection[Wire]) -> bool:

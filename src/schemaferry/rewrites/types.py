@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
+
 from ..findings.rules import Rule, in_tool
-from ..schema.keywords import BY_TYPE, TYPE_SPECIFIC
+from ..schema.keywords import BY_TYPE, TYPES
 from ..schema.node import Node
 from . import arrays, json_text, objects
 from .constraints import carry
@@ -47,12 +49,24 @@ ANY_VALUE = Rule(
     advice="Give it a type, or use adapt, which sends it as JSON text.",
     example=in_tool({}),
 )
+RANGE_LISTED = Rule(
+    "integer-range",
+    change="converted-range-to-enum",
+    detail="Listed the integers between the bounds in an `enum`, since {target} takes no bounds. Nothing is lost.",
+    example=in_tool({"type": "integer", "minimum": 1, "maximum": 5}),
+    options={"adapt": True},
+)
 
+_LONGEST_RANGE = 12
+_SMALL = 10**9
 _CONTAINERS = ("object", "array")
+_STRUCTURAL = frozenset({"properties", "required", "additionalProperties", "patternProperties", "items", "prefixItems"})
 
 
 def lower_as(run: Run, node: Node, kind: str) -> Wire | None:
     if kind not in _CONTAINERS:
+        if kind == "integer" and run.adapting and "minimum" not in run.sends and (listed := _as_enum(run, node)):
+            return run.lower_flat(listed)
         wire = Wire(kind, node, run.via)
         carry(run, node, wire, kind)
         return wire
@@ -84,13 +98,29 @@ def lower_typed(run: Run, node: Node) -> Wire | None:
     return wire
 
 
+def _as_enum(run: Run, node: Node) -> Node | None:
+    """A short range of integers as its members, which a target without bounds can still enforce."""
+    keywords = node.keywords
+    low = max(keywords.get("minimum", -math.inf), keywords.get("exclusiveMinimum", -math.inf))
+    high = min(keywords.get("maximum", math.inf), keywords.get("exclusiveMaximum", math.inf))
+    if not -_SMALL < low <= high < _SMALL or high - low > _LONGEST_RANGE or "integer" not in run.features.enum_types:
+        return None
+    excluded = (keywords.get("exclusiveMinimum"), keywords.get("exclusiveMaximum"))
+    members = [number for number in range(math.ceil(low), math.floor(high) + 1) if number not in excluded]
+    if not members or run.plan.moved.get(((node.path, run.via), "enum")) or keywords.get("x-enum") == "describe":
+        return None
+    run.note(RANGE_LISTED, node.path)
+    return node.replacing({"type": "integer", "enum": members}, without=BY_TYPE["integer"] - {"multipleOf"})
+
+
 def _split(run: Run, node: Node, kinds: list[str]) -> Wire:
     home = "string" if "string" in kinds else kinds[0]
     parts = ((kind, node.only(BY_TYPE[kind] | ({"format"} if kind == home else set()))) for kind in kinds)
     wire = run.wire(None, node)
     wire.branches = [branch for kind, part in parts if (branch := lower_as(run, part.replacing({"type": kind}), kind))]
     takes_lists = run.dialect.spelling.null == "type-list"
-    wire.as_type_list = takes_lists and not any(kind in _CONTAINERS for kind in kinds)
+    is_scalar = not any(kind in _CONTAINERS for kind in kinds)
+    wire.as_type_list = takes_lists and is_scalar and not any(branch.members for branch in wire.branches)
     if not wire.as_type_list:
         run.note_keyword(SPLIT_TYPES if takes_lists else MULTI_TYPE, node, "type")
     handed_down = {"format"}.union(*(BY_TYPE[kind] for kind in kinds))
@@ -103,12 +133,16 @@ def _lower_untyped(run: Run, node: Node) -> Wire | None:
     sends_untyped = run.features.any_value == "yes" or (run.features.any_value == "unreliable" and not run.adapting)
     if not implied and "format" in node.keywords and not run.adapting:
         implied = ("string",)
-    has_structure = any(kind in _CONTAINERS for kind in implied) and not _SHAPELESS.issuperset(
-        TYPE_SPECIFIC.intersection(node.keywords)
-    )
+    has_structure = not _STRUCTURAL.isdisjoint(node.keywords)
     if has_structure or (implied and not run.adapting and (not sends_untyped or implied[0] in _CONTAINERS)):
+        start = len(run.events)
         run.note(INFERRED, node.path, {"types": " or ".join(implied)})
-        return lower_typed(run, node.replacing({"type": implied}))
+        if typed := lower_typed(run, node.replacing({"type": implied})):
+            return typed
+        # No value of those types will do, which leaves the other types.
+        del run.events[start:]
+        others = tuple(kind for kind in TYPES if kind not in implied and kind != "integer")
+        return lower_typed(run, node.replacing({"type": others}))
     if run.adapting and not sends_untyped:
         return json_text.any_value(run, node)
     if not sends_untyped:
@@ -116,13 +150,3 @@ def _lower_untyped(run: Run, node: Node) -> Wire | None:
     wire = run.wire(None, node)
     carry(run, node, wire, None)
     return wire
-
-
-_SHAPELESS = TYPE_SPECIFIC - {
-    "properties",
-    "required",
-    "additionalProperties",
-    "patternProperties",
-    "items",
-    "prefixItems",
-}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from ..findings.rules import Rule, in_tool
 from ..schema.intersection import Conjunction, both
@@ -128,13 +129,19 @@ def _common_part(common: Node, combinations: int) -> Node:
     return Conjunction({"allOf": [plain, *further]}, common.path)
 
 
+def _spliced(branch: Wire) -> Sequence[Wire]:
+    """A union inside a union would cost a second tag, so one that says nothing of its own gives up its branches."""
+    says_more = branch.keywords or branch.hints or branch.nullable or branch.as_type_list
+    return [branch] if says_more or not branch.branches else branch.branches
+
+
 def _joined(run: Run, node: Node, keyword: str, lowered: list[Wire]) -> Wire | None:
     others = [wire for wire in lowered if wire.type != "null"]
     if not others:
         return lowered[0] if lowered else None
     wire = run.wire(None, node)
     if len(others) > 1 or (any(null.keywords for null in lowered if null.type == "null") and run.adapting):
-        wire.branches = lowered
+        wire.branches = [inner for each in lowered for inner in _spliced(each)] if run.adapting else lowered
         return wire
     wire = others[0]
     if len(lowered) > 1:

@@ -34,6 +34,14 @@ TYPES_SPELLED_OUT = Rule(
     example=in_tool({}),
     options={"adapt": True},
 )
+NAMES_RESERVED = Rule(
+    "names-reserved",
+    change="reserved-wire-names",
+    detail="An undeclared key can no longer be called {names}.",
+    effect="narrowed",
+    example=names.KEY_RENAMED.example,
+    options={"adapt": True},
+)
 
 _EVERY_TYPE = ("string", "number", "boolean", "object", "array", "null")
 # With one of these at the root, a property cannot be renamed without changing what the schema means.
@@ -56,7 +64,7 @@ def lower_verbatim(run: Run) -> tuple[Wire, Json]:
     if is_unsatisfiable(flat(node)):
         run.note(root.UNSATISFIABLE, ())
     repaired, wire = _repair_root(run, node, wire) if run.is_tool else (node, wire)
-    if notes or reorders or not source.is_self_contained or not _differs_only_in_type(repaired, node):
+    if notes or reorders or not source.is_self_contained or not _differs_only_in_type(run, repaired, node):
         run.note(REWRITTEN, ())
         schema = export(repaired, annotations=True)
     else:
@@ -75,8 +83,12 @@ def _must_be_respelled(run: Run, rule: Rule) -> bool:
     return rule is not BOOLEAN_TRUE and (rule is not spellings.NULLABLE or run.adapting)
 
 
-def _differs_only_in_type(repaired: Node, node: Node) -> bool:
-    return repaired is node or repaired.keywords == node.keywords | {"type": "object"}
+def _differs_only_in_type(run: Run, repaired: Node, node: Node) -> bool:
+    # A reference to the root must not get the type that only the arguments have.
+    is_typed = repaired.keywords == node.keywords | {"type": "object"}
+    return repaired is node or (
+        is_typed and (node.keywords.get("type") == ("object",) or node not in run.recursive_nodes)
+    )
 
 
 def _reordered(run: Run) -> Node:
@@ -121,6 +133,9 @@ def _renamed(run: Run, node: Node, wire: Wire) -> Node:
     properties = node.keywords.get("properties", {})
     if not (renames := names.parameter_renames(run, node, properties)):
         return node
+    others = node.keywords.get("additionalProperties")
+    if others is None or not others.is_never:
+        run.note(NAMES_RESERVED, node.path, {"names": list(renames.values())})
     wire.properties = {name: run.wire(None, child) for name, child in properties.items()}
     names.rename_fields(run, wire, renames)
     changes: dict[str, Json] = {"properties": {renames.get(name, name): child for name, child in properties.items()}}

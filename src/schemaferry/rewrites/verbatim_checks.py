@@ -70,6 +70,7 @@ HEADER_INVALID = Rule(
     "x-mcp-header-invalid",
     "`x-mcp-header` must be an HTTP token, on a property that is reached through `properties` alone.",
     refuses=True,
+    advice="Use letters, digits and dashes, and move it out of arrays, unions and definitions.",
     topic="metadata",
     example=in_tool({**_TEXT, "x-mcp-header": "a b"}),
 )
@@ -77,6 +78,7 @@ HEADER_DUPLICATE = Rule(
     "x-mcp-header-duplicate",
     "Another property has this `x-mcp-header` already, letter case aside.",
     refuses=True,
+    advice="Give each property a header of its own.",
     topic="metadata",
     example=in_tool({"properties": {"a": {**_TEXT, "x-mcp-header": "Id"}, "b": {**_TEXT, "x-mcp-header": "ID"}}}),
 )
@@ -84,6 +86,7 @@ HEADER_TYPE = Rule(
     "x-mcp-header-unsupported-type",
     "`x-mcp-header` can stand only on a string, an integer or a boolean.",
     refuses=True,
+    advice="Change the property's type, or remove the annotation.",
     topic="metadata",
     example=in_tool({"type": "number", "x-mcp-header": "Rate"}),
 )

@@ -66,7 +66,7 @@ class Wording:
             lossy=rule.lossy and not rule.chosen,
             detail=rule.detail.format_map(shown) or ("Refused." if rule.refuses else "Nothing changes."),
             advice=rule.advice.format_map(shown),
-            docs_url=renaming.url or (evidence.url if evidence else None),
+            docs_url=renaming.url or (evidence.url if evidence else None) or None,
             pointer=pointer,
             change=self.change(event),
         )

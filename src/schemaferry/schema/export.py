@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection
 
@@ -41,9 +42,9 @@ def definition_name(node: Node, taken: Collection[str]) -> str:
     return unique_name(re.sub(r"[^A-Za-z0-9_.-]", "_", step) or "_", taken)
 
 
-def export(root: Node, *, annotations: bool = False) -> Json:
-    """Without `annotations`, only what a validator needs."""
-    exporter = _Exporter(root, annotations)
+def export(root: Node, *, annotations: bool = False, most: float = math.inf) -> Json:
+    """Without `annotations`, only what a validator needs. Subschemas past the first `most` are written as `…`."""
+    exporter = _Exporter(root, annotations, most)
     schema = exporter.write(root)
     definitions = {}
     for node in exporter.pending:
@@ -52,8 +53,9 @@ def export(root: Node, *, annotations: bool = False) -> Json:
 
 
 class _Exporter:
-    def __init__(self, root: Node, annotations: bool) -> None:
+    def __init__(self, root: Node, annotations: bool, most: float) -> None:
         self.root = root
+        self.spare = most
         self.annotations = annotations
         self.names: dict[Node, str] = {}
         self.taken: set[str] = set()
@@ -69,6 +71,9 @@ class _Exporter:
         return f"#/$defs/{self.names[node]}"
 
     def write(self, node: Node) -> Json:
+        self.spare -= 1
+        if self.spare < 0:
+            return "…"
         if node.is_never:
             return False
         schema: dict[str, Json] = {}

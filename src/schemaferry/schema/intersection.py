@@ -139,7 +139,8 @@ class _Merger:
 
     def add(self, part: Node) -> None:
         keywords = self.node.keywords
-        self.node.notes += part.notes
+        # A definition can arrive by many routes, and its notes would double with each.
+        self.node.notes = tuple({id(note): note for note in self.node.notes + part.notes}.values())
         for group in dict.fromkeys(_GROUP_OF.get(keyword) or (keyword,) for keyword in part.keywords):
             if not any(keyword in keywords for keyword in group):
                 self.take(part, group)

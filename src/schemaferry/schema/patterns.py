@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 _TOKEN = re.compile(
     r"""\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w | \\[pPu]\{[^}]*\} | \\. | \[\^?\] | \{\d+(?:,\d*)?\} | .""",
@@ -12,10 +13,16 @@ _TOKEN = re.compile(
 _CLASS_ESCAPES = {rf"\{letter}" for letter in "dDwWsS"}
 _REPEAT = re.compile(r"\{(\d+)(?:,(\d*))?\}")
 _LARGE_REPEAT = 256
+_ATOM = re.compile(r"\\.|\[(?:\\.|[^\]])*\]|\{\d+(?:,\d*)?\}")
 
 
 def _escapes(pattern: str) -> set[str]:
     return set(re.findall(r"\\(.)", pattern))
+
+
+def _structure(pattern: str) -> str:
+    """The pattern with each escape as a backslash, each class as a dot and each counted repeat as a star."""
+    return _ATOM.sub(lambda atom: {"\\": "\\", "[": ".", "{": "*"}[atom[0][0]], pattern)
 
 
 def _is_anchored(pattern: str) -> bool:
@@ -40,6 +47,15 @@ FEATURES: dict[str, Callable[[str], object]] = {
     "a large repeat": lambda pattern: any(
         len(count) > 4 or int(count or 0) > _LARGE_REPEAT for pair in _REPEAT.findall(pattern) for count in pair
     ),
+    "an escape in a class": lambda pattern: any(
+        atom[0] == "[" and _escapes(atom) - set("[]") for atom in _ATOM.findall(pattern)
+    ),
+    "a bare bracket": lambda pattern: re.search(r"[\]{}]", _structure(pattern)),
+    "an empty alternative": lambda pattern: re.search(r"\(\||\|[|)]", _structure(pattern)),
+    "a quote or control character": re.compile(r'["\x00-\x1f]').search,
+    "a repeat of an escape or a non-ASCII character": lambda pattern: re.search(
+        r"(?:[^^().|*+?]\\|[^\x00-\x7f])[*+?]", _structure(pattern)
+    ),
 }
 """What a provider's engine may lack, under the names that dialect files use."""
 
@@ -58,6 +74,7 @@ def normalised(pattern: str) -> str | None:
     return next((form for form in (pattern, _without_legacy_syntax(pattern)) if _compiles(form)), None)
 
 
+@lru_cache(maxsize=256)
 def matcher(pattern: str) -> Callable[[str], bool]:
     """A search that cannot hang: the engine is linear, or gives up after a fixed number of steps."""
     import jsonschema_rs

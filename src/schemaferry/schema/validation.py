@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING
 
 from ..findings.errors import SourceError, Violation
 from ..findings.paths import Json, value_path
-from .export import export
+from .export import export, unique_name
 from .node import Node
+from .references import raw_walk
 from .values import brief
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
 
 _MESSAGE_WIDTH = 300
+_DEEP = 100
 
 
 def validator_of(node: Node, *, assert_formats: bool = False) -> Validator:
@@ -27,7 +29,22 @@ def json_validator(schema: Json, *, assert_formats: bool = False) -> Validator:
     try:
         return jsonschema_rs.Draft202012Validator(schema, validate_formats=assert_formats, offline=True)
     except (ValueError, jsonschema_rs.ReferencingError) as error:
+        if "Recursion limit" in str(error) and _hoist_deep_parts(schema):
+            return json_validator(schema, assert_formats=assert_formats)
         raise SourceError(f"answers cannot be checked against this schema: {str(error).splitlines()[0]}") from None
+
+
+def _hoist_deep_parts(schema: Json) -> bool:
+    """The validator reads only 255 levels of JSON, so what lies deep moves into `$defs`. Changes `schema`."""
+    deep = [raw for path, raw in raw_walk(schema) if len(path) > _DEEP]
+    parts = [raw for raw in deep if isinstance(raw, dict) and raw.keys() - {"$ref"}]
+    for raw in parts:
+        definitions = schema.setdefault("$defs", {})
+        name = unique_name(f"deep_{len(definitions)}", definitions)
+        definitions[name] = dict(raw)
+        raw.clear()
+        raw["$ref"] = f"#/$defs/{name}"
+    return bool(parts)
 
 
 def violations(validator: Validator, value: Json) -> list[Violation]:

@@ -72,8 +72,8 @@ class Keywords(NamedTuple):
     annotations: tuple[str, ...] = ()
     withheld: Mapping[str, Support] = {}
     """Not known to be rejected, yet left off the wire."""
-    caps: Mapping[str, int] = {}
-    """The largest value that a keyword may have."""
+    caps: Mapping[str, float | list[float]] = {}
+    """The largest magnitude that a keyword may have, or its least and its most value."""
 
 
 class Names(NamedTuple):

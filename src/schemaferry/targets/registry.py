@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 from ..findings.errors import UsageError
 from ..findings.paths import Json
-from .dialect import Dialect
+from .dialect import Dialect, Evidence
 from .dialect_file import read_targets
-from .limits import measurement_for, overridden
+from .limits import measured_key_order, measurement_for, overridden
 from .target import Target
 
 TargetLike: TypeAlias = str | Target
@@ -45,8 +45,11 @@ def target(
 
 def _as_measured(dialect: Dialect, measured: Mapping[str, Json]) -> Dialect:
     dialect = dialect._replace(limits=overridden(dialect.limits, measured["limits"]))
-    if measured.get("key_order") in ("properties", "required-first"):
-        dialect = dialect._replace(features=dialect.features._replace(key_order=measured["key_order"]))
+    if key_order := measured_key_order(measured):
+        evidence = Evidence("Measured with your own model.", "measured", str(measured.get("date") or ""), "")
+        dialect = dialect._replace(
+            features=dialect.features._replace(key_order=key_order), evidence={**dialect.evidence, "order": evidence}
+        )
     return dialect
 
 

@@ -20,6 +20,8 @@ class Target(NamedTuple):
     response_dialect: Dialect
     changes: Mapping[str, str] = {}
     """What a tool's envelope changes: transformation codes, with their details."""
+    plain_tool: Mapping[str, Json] = {}
+    """The envelope without strict mode, for the tools that are past a request's strict budget."""
     api: str = ""
     """The protocol that reaches it, if any does."""
     model: str | None = None
