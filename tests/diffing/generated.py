@@ -19,13 +19,16 @@ BY_TYPE = {
     "string": ["minLength", "maxLength", "pattern", "enum"],
     "integer": [*BOUNDS, "multipleOf", "enum"],
     "number": [*BOUNDS, "multipleOf"],
-    "array": ["items", "items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains", "minContains"]
-    + ["maxContains", "unevaluatedItems"],
+    "array": [
+        *("items", "items", "prefixItems", "minItems", "maxItems", "uniqueItems"),
+        *("contains", "minContains", "maxContains", "unevaluatedItems"),
+    ],
     "object": ["properties"] * 5
     + ["required", "required", "additionalProperties", "additionalProperties", "patternProperties", "propertyNames"]
     + ["minProperties", "maxProperties", "dependentRequired", "dependentSchemas", "unevaluatedProperties"],
 }
 FOR_ANY_TYPE = ["enum", "const", "anyOf", "anyOf", "oneOf", "oneOf", "allOf", "not", "if", "$ref", "type"]
+EDITABLE = set(FOR_ANY_TYPE).union(*BY_TYPE.values())
 
 
 def some(random, items, most=3):
@@ -131,7 +134,7 @@ def edited(random, root, edits=1):
 
 def _edit(random, node):
     kind = node["type"] if node.get("type") in TYPES else "object" if "properties" in node else random.choice(TYPES)
-    keyword = random.choice([each for each in node if each in FOR_ANY_TYPE + sum(BY_TYPE.values(), [])] or [None])
+    keyword = random.choice([each for each in node if each in EDITABLE] or [None])
     value, action = node.get(keyword), random.randrange(7)
     if keyword is None or action == 0:
         add_keyword(random, node, 1, kind, may_refer=False)

@@ -69,8 +69,10 @@ class Walk:
                 return
             try:
                 findings, below = self._compare(pair)
-            except (RecursionError, SourceError):
+            except RecursionError:
                 findings, below = [_given_up(pair, "The schemas here are too deeply nested to compare.")], []
+            except SourceError as error:
+                findings, below = [_given_up(pair, f"The schemas here were not compared: {error}.")], []
             yield from findings
             for each in below:
                 agenda.add(each)

@@ -53,7 +53,8 @@ def gather_version(argument: str, *, kind: Kind | None = None) -> Loaded:
     if (has_revision and os.path.lexists(path)) or not _could_be_imported(name, path):
         return Loaded([], [problem], [])
     imported = gather([argument], kind=kind)
-    if imported.problems and not imported.definitions:
+    # A problem with a path is in a source that the import did find.
+    if imported.problems and imported.problems[0].path is None:
         imported.problems.insert(0, problem)
     return imported
 
