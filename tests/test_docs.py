@@ -28,6 +28,8 @@ def pages_with(language):
 def run(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     environment = {name: value for name, value in os.environ.items() if not re.search("KEY|TOKEN|SCHEMA", name)}
+    # The pages only dry-run a probe. Should one ever send, it goes nowhere.
+    environment |= {f"SCHEMAFERRY_{id}_BASE_URL": "http://127.0.0.1:9" for id in ("OPENAI", "ANTHROPIC", "GEMINI")}
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), environment["PATH"]])
 
     def in_copy(*command):

@@ -10,6 +10,7 @@ from live.loopback import Response, Server
 from live.schemas import BOOKING, REVIEW
 
 import schemaferry as sf
+from schemaferry.live.endpoints import Settings, endpoint_of
 
 GATEWAY = """
 vendor = "house"
@@ -145,7 +146,7 @@ def test_a_bad_base_url_is_refused_unquoted(cli, folder, server, url):
 def test_a_region_must_be_a_name_since_it_is_part_of_the_host(monkeypatch):
     monkeypatch.setenv("AWS_REGION", "eu-west-1/x")
     with pytest.raises(sf.UsageError, match="region"):
-        sf.probe(BOOKING, "bedrock", dry_run=True)
+        endpoint_of(sf.target("bedrock"), Settings())
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from live.gemini import KEY, NO_CANDIDATES, candidate, error
 from live.schemas import BOOKING, REVIEW, TEXT, choice, record, tool
 
 import schemaferry as sf
+from schemaferry.live.endpoints import Settings, endpoint_of
 
 STOCK = tool("stock", counts={"type": "object", "additionalProperties": {"type": "integer"}})
 
@@ -196,18 +197,21 @@ def test_a_dry_run_prints_the_request_that_would_go(at_gemini, folder, server):
     assert shown["headers"] == {name: sent.headers[name].replace(KEY, "<key>") for name in shown["headers"]}
 
 
-def test_the_default_targets_and_models_are_schemaports(cli, folder):
-    results = cli("probe", folder("book.json", BOOKING), "--dry-run", "--format", "json").json["results"]
-    assert [(each["request"]["url"], each["request"]["body"].get("model")) for each in results] == [
+def test_the_default_targets_and_models_are_schemaports(cli, folder, server):
+    words = ("probe", folder("book.json", BOOKING), "--dry-run", "--base-url", server.origin, "--format", "json")
+    endpoints = [endpoint_of(sf.target(each["providerId"]), Settings()) for each in cli(*words).json["results"]]
+    lite = "gemini-2.5-flash-lite"
+    assert [(each.url, each.model) for each in endpoints] == [
         ("https://api.openai.com/v1/responses", "gpt-5.6-terra"),
         ("https://api.anthropic.com/v1/messages", "claude-haiku-4-5"),
-        ("https://generativelanguage.googleapis.com/v1/models/gemini-2.5-flash-lite:generateContent", None),
+        ("https://generativelanguage.googleapis.com/v1/models/gemini-2.5-flash-lite:generateContent", lite),
     ]
 
 
-def test_a_model_comes_from_the_flag_then_our_variable_then_schemaports(cli, folder, monkeypatch):
+def test_a_model_comes_from_the_flag_then_our_variable_then_schemaports(cli, folder, server, monkeypatch):
     def models(*flags):
         words = ("probe", folder("book.json", BOOKING), "--targets", "openai,anthropic", "--dry-run", *flags)
+        words += ("--base-url", server.origin)
         return [each["request"]["body"]["model"] for each in cli(*words, "--format", "json").json["results"]]
 
     monkeypatch.setenv("SCHEMAPORT_OPENAI_MODEL", "theirs")
@@ -219,9 +223,9 @@ def test_a_model_comes_from_the_flag_then_our_variable_then_schemaports(cli, fol
 
 
 @pytest.mark.parametrize(("value", "cap"), [("900", 900), ("0", 2560), ("99999", 2560), ("many", 2560)])
-def test_schemaports_token_variable_is_read_and_a_bad_one_passed_over(monkeypatch, value, cap):
+def test_schemaports_token_variable_is_read_and_a_bad_one_passed_over(server, monkeypatch, value, cap):
     monkeypatch.setenv("SCHEMAPORT_OPENAI_MAX_OUTPUT_TOKENS", value)
-    [result] = sf.probe(BOOKING, "openai", dry_run=True)
+    [result] = sf.probe(BOOKING, "openai", base_url=server.origin, dry_run=True)
     assert result.request["body"]["max_output_tokens"] == cap
 
 
