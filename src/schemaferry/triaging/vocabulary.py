@@ -98,7 +98,7 @@ _SCHEMAS = (
         response format type is unavailable|no endpoints found that|tool choice requires|not support output format
         (?:tool use|tool calling|function calling|tools) (?:is |are )?(?:not supported|unsupported)
         json mode cannot be combined|multiple tools are supported only
-        without (?:any )?function declarations|in function response response
+        (?:config|choice) is set without|in function response response
         """,
     ),
     Sign(
