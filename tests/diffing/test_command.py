@@ -60,6 +60,11 @@ def test_response_schemas_in_two_files_with_their_enum_totals(cli, folder):
     }
 
 
+def test_two_bare_schemas_as_one_tool(cli, folder):
+    files = folder("v1.json", NARROW["inputSchema"]), folder("v2.json", WIDE["inputSchema"])
+    assert [cli("diff", *files, *flags).status for flags in ([], ["--kind", "tool", "--name", "a"])] == [1, 0]
+
+
 def test_what_is_gone_is_placed_in_the_old_file(cli, folder):
     done = cli("diff", folder("old.json", NARROW), folder("new.yaml", json.dumps(tool("a"))), "--format", "json")
     assert [(each["file"], each["line"]) for each in done.json["changes"]] == [("old.json", 7)]

@@ -81,6 +81,12 @@ def test_the_order_is_seen_in_items_and_branches():
     assert [each.path for each in sf.diff(old, new).breaking] == ["schema.items.anyOf[0].required"]
 
 
+@pytest.mark.parametrize("keyword", ["if", "not", "contains"])
+def test_the_order_in_a_condition_means_nothing(keyword):
+    old, new = ({keyword: record(inner=record(*order, **FIELDS))} for order in (FIELDS, sorted(FIELDS)))
+    assert sf.diff(old, new).changes == []
+
+
 def test_a_python_type_has_the_order_of_its_fields():
     class Before(BaseModel):
         reasoning: str = ""
@@ -138,6 +144,11 @@ def test_a_chain_that_doubles_is_not_unfolded(link):
 def test_what_is_too_much_to_compare_is_undecided(link, length):
     result = sf.diff(chain(link, INTEGER, length), chain(link, NUMBER, length))
     assert any(change.undecided for change in result.breaking)
+
+
+def test_a_value_that_the_validator_cannot_take_is_undecided():
+    result = sf.diff({"enum": ["\ud800", "a"], "maxLength": 3}, {"enum": ["a"], "maxLength": 3})
+    assert codes(result) == [("breaking", "not-compared")]
 
 
 def test_a_large_tagged_union_is_matched_by_its_tags():

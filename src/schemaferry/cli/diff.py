@@ -41,7 +41,7 @@ class _Command(click.Command):
 @options.formats()
 @options.targets
 @options.setting("--ignore-descriptions", is_flag=True, help="Leave out changed descriptions and titles.")
-@options.setting("--kind", type=options.choice("tool", "response"), help="Read each source as this.")
+@options.source
 @options.keep_going
 @options.setting(
     "--mcp",
@@ -108,7 +108,7 @@ def _read(session: Session, side: _Side) -> Loaded:
         return load_server(side.given)
     from ..sources.git_revisions import gather_version
 
-    return gather_version(side.given, kind=session.flags.get("kind"))
+    return gather_version(side.given, name=session.flags.get("name"), kind=session.flags.get("kind"))
 
 
 def _comparable(own: Loaded, other: Loaded, other_side: _Side) -> list[Definition]:

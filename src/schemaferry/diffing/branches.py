@@ -79,7 +79,7 @@ def _traits(branch: Branch, prover: Prover) -> _Traits:
     marks: set[Hashable] = {
         node.types,
         *ASSERTIONS.intersection(keywords),
-        *((key, keywords[key]) for key in ("title", "description", "format", "pattern") if key in keywords),
+        *((key, identity(keywords[key])) for key in ("title", "description", "format", "pattern") if key in keywords),
         *(("property", name) for name in properties),
         *(("required", name) for name in keywords.get("required", ())),
         *(("member", identity(member)) for member in node.members or ()),

@@ -29,6 +29,7 @@ def diff(
     new: Any,
     *,
     targets: TargetLike | Iterable[TargetLike] | None = None,
+    name: str | None = None,
     kind: Kind | None = None,
     ignore_descriptions: bool = False,
 ) -> DiffResult:
@@ -39,7 +40,7 @@ def diff(
     versions are also compiled for each. Raises `SourceError` for an illegal source.
     """
     chosen = [] if targets is None else as_targets(targets)
-    before, after = _by_name(old, kind), _by_name(new, kind)
+    before, after = _by_name(old, name, kind), _by_name(new, name, kind)
     changes, paired = _paired(before, after)
     changes += (change for versions in paired for change in versions.changes())
     changes += _unpaired(before, "breaking", "removed")
@@ -56,10 +57,10 @@ def diff(
     )
 
 
-def _by_name(sources: Any, kind: Kind | None) -> dict[str, Definition]:
+def _by_name(sources: Any, name: str | None, kind: Kind | None) -> dict[str, Definition]:
     found: dict[str, Definition] = {}
     for source in sources if isinstance(sources, list | tuple | Iterator) else [sources]:
-        definition = as_definition(source, kind=kind)
+        definition = as_definition(source, name=name, kind=kind)
         _ = definition.parsed
         if definition.name in found:
             message = f"duplicate name `{definition.name}`; versions are matched by name"

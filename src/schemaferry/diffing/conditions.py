@@ -30,7 +30,7 @@ def condition_changes(pair: Pair, prover: Prover) -> Steps:
     yield from _judged_whole(pair, prover, _CONTAINS, "contains")
     old_test, new_test = pair.get("if")
     if old_test and new_test and prover.fits(old_test, new_test) and prover.fits(new_test, old_test):
-        yield replace(pair.alongside(("if",), old_test, new_test), possible=NEITHER)
+        yield replace(pair.alongside(("if",), old_test, new_test), possible=NEITHER, is_test=True)
         yield from (pair.alongside((key,), *pair.get(key)) for key in ("then", "else") if pair.has((key,)))
     else:
         yield from _judged_whole(pair, prover, _CONDITIONAL, "conditional")
@@ -56,7 +56,7 @@ def _judged_whole(pair: Pair, prover: Prover, keywords: Sequence[str], subject: 
         found = pair.finding(f"{subject}-{verb}", keyword, message, effect, pair.written(keyword))
         yield found._replace(doubt=pair.doubt(keywords))
     elif old and new and prover.alike(old, new):
-        yield Pair(old, new, (*pair.path, keyword), possible=NEITHER)
+        yield Pair(old, new, (*pair.path, keyword), possible=NEITHER, is_test=True)
 
 
 def _unmerged_changes(pair: Pair, prover: Prover) -> Steps:

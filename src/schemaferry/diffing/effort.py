@@ -11,6 +11,9 @@ _STEPS_FOR_A_QUESTION = 20_000
 _STEPS_FOR_ANY_SCHEMA = 60_000
 _STEPS_FOR_A_SUBSCHEMA = 40
 
+BEYOND_REACH = (RecursionError, SourceError, UnicodeError)
+"""What a legal schema can raise: it is too deep for us, or the validator cannot take it or one of its values."""
+
 
 class OutOfSteps(Exception):
     pass
@@ -43,7 +46,7 @@ class Effort:
         self._floor = max(self._left - _STEPS_FOR_A_QUESTION, 0)
         try:
             return question()
-        except (OutOfSteps, RecursionError, SourceError):
+        except (OutOfSteps, *BEYOND_REACH):
             self.unanswered += 1
             return False
 

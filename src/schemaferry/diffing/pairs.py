@@ -78,6 +78,8 @@ class Pair:
     """What a change here can still do, given what is proved about the schemas around it."""
     beside: tuple[frozenset[Node], frozenset[Node]] = (frozenset(), frozenset())
     """For old and for new, the other schemas that may apply to the same value, and so declare its properties."""
+    is_test: bool = False
+    """Under `if`, `not` or `contains`, which test a value and do not say how to write it."""
 
     def get(self, keyword: str, default: Json = None) -> tuple[Json, Json]:
         return self.old.keywords.get(keyword, default), self.new.keywords.get(keyword, default)
@@ -133,11 +135,9 @@ class Pair:
 
     def below(self, steps: Path, select: Callable[[Node], Node | None], context: tuple[list[Node], list[Node]]) -> Pair:
         """The pair for a member of the value. `select` gives what a schema asks of that member."""
-        old, new = (frozenset(filter(None, map(select, nodes))) for nodes in context)
-        path = (*self.path, *steps)
-        return Pair(
-            select(self.old) or ANYTHING, select(self.new) or ANYTHING, path, ALL_TYPES, self.possible, (old, new)
-        )
+        old, new = (select(node) or ANYTHING for node in (self.old, self.new))
+        old_beside, new_beside = (frozenset(filter(None, map(select, nodes))) for nodes in context)
+        return Pair(old, new, (*self.path, *steps), ALL_TYPES, self.possible, (old_beside, new_beside), self.is_test)
 
     def alongside(self, steps: Path, old: Node | None, new: Node | None) -> Pair:
         """The pair for a subschema that applies to this same value."""

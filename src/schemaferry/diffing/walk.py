@@ -7,7 +7,6 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
-from ..findings.errors import SourceError
 from ..schema.intersection import flat
 from ..schema.keywords import BY_TYPE, UNMERGED
 from ..schema.node import Node
@@ -16,7 +15,7 @@ from .annotations import annotation_changes
 from .arrays import array_changes
 from .conditions import condition_changes
 from .containment import Prover
-from .effort import Effort
+from .effort import BEYOND_REACH, Effort
 from .emission import order_change
 from .nulls import null_effect, unwrapped, with_null_change
 from .objects import object_changes
@@ -41,7 +40,7 @@ class _Agenda:
         self.add(first)
 
     def add(self, pair: Pair) -> None:
-        key = (pair.old, pair.new, pair.kinds, pair.possible)
+        key = (pair.old, pair.new, pair.kinds, pair.possible, pair.is_test)
         if known := self._met.get(key):
             pair = replace(known, beside=(known.beside[0] | pair.beside[0], known.beside[1] | pair.beside[1]))
         if pair != known:
@@ -69,10 +68,9 @@ class Walk:
                 return
             try:
                 findings, below = self._compare(pair)
-            except RecursionError:
-                findings, below = [_given_up(pair, "The schemas here are too deeply nested to compare.")], []
-            except SourceError as error:
-                findings, below = [_given_up(pair, f"The schemas here were not compared: {error}.")], []
+            except BEYOND_REACH as error:
+                reason = "they are too deeply nested" if isinstance(error, RecursionError) else error
+                findings, below = [_given_up(pair, f"The schemas here were not compared: {reason}.")], []
             yield from findings
             for each in below:
                 agenda.add(each)
@@ -94,7 +92,7 @@ class Walk:
     def _steps(self, pair: Pair) -> Steps:
         prover, old, new = self.prover, pair.old, pair.new
         if prover.alike(old, new):
-            pair = Pair(old, new, pair.path, pair.kinds, NEITHER)
+            pair = Pair(old, new, pair.path, pair.kinds, NEITHER, is_test=pair.is_test)
         elif pair.possible and pair.has(_INTERTWINED):
             with self._effort.optional():
                 unproved = Effect(not prover.fits(old, new, pair.kinds), not prover.fits(new, old, pair.kinds))
@@ -107,7 +105,7 @@ class Walk:
         kinds = pair.kinds & old.types & new.types
         if "object" in kinds and pair.has(BY_TYPE["object"]):
             yield from object_changes(pair, prover)
-            yield from self._order_change(pair)
+            yield from () if pair.is_test else self._order_change(pair)
         if "array" in kinds and pair.has(("items", "prefixItems")):
             yield from array_changes(pair, prover)
         if kinds:

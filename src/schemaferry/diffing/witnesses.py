@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from ..findings.errors import SourceError
 from ..findings.paths import Json
 from ..schema.intersection import both, item_schema, property_schema
 from ..schema.node import Node
 from .containment import Prover
+from .effort import BEYOND_REACH
 from .extents import ANYTHING, merged
 from .ranges import range_of, step_of
 
@@ -34,7 +34,7 @@ def witness(writer: Node, reader: Node, prover: Prover) -> list[Json]:
         aims = [both(start, rule) for rule in rules]
         values = chain.from_iterable(islice(search.valid(aim, _DEPTH), _MOST_TRIED) for aim in (*aims, writer))
         return list(islice((value for value in values if not prover.admits(reader, value)), 1))
-    except (RecursionError, SourceError):
+    except BEYOND_REACH:
         return []
 
 

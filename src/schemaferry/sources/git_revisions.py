@@ -36,23 +36,23 @@ class _Object(NamedTuple):
     size: int
 
 
-def gather_version(argument: str, *, kind: Kind | None = None) -> Loaded:
+def gather_version(argument: str, *, name: str | None = None, kind: Kind | None = None) -> Loaded:
     """Like `gather`, and also takes `REVISION:PATH`. What is on disk comes first, then git, then a Python import."""
     match = _REVISION_AND_PATH.fullmatch(argument)
     if not match or os.path.lexists(argument) or os.path.splitdrive(argument)[0]:
-        return gather([argument], kind=kind)
-    name, path = match.groups()
+        return gather([argument], name=name, kind=kind)
+    label, path = match.groups()
     has_revision = False
     try:
-        revision = _Revision(name)
+        revision = _Revision(label)
         has_revision = True
-        return revision.load(path, kind)
+        return revision.load(path, Loader(name=name, kind=kind))
     except _GitError as error:
         problem = Problem(str(error), file=argument)
     # An import runs code, so a folder that is new since the revision must not be taken for a name in a module.
-    if (has_revision and os.path.lexists(path)) or not _could_be_imported(name, path):
+    if (has_revision and os.path.lexists(path)) or not _could_be_imported(label, path):
         return Loaded([], [problem], [])
-    imported = gather([argument], kind=kind)
+    imported = gather([argument], name=name, kind=kind)
     # A problem with a path is in a source that the import did find.
     if imported.problems and imported.problems[0].path is None:
         imported.problems.insert(0, problem)
@@ -77,7 +77,7 @@ class _Revision(Neighbours):
     def name(self, holder: str, relative: str) -> str:
         return self._prefix + super().name(holder.removeprefix(self._prefix), relative)
 
-    def load(self, given: str, kind: Kind | None) -> Loaded:
+    def load(self, given: str, loader: Loader) -> Loaded:
         here = os.fsdecode(_git("rev-parse", "--show-prefix")).removesuffix("\n")
         path = _normalised(here + given if given.partition("/")[0] in (".", "..") else given)
         if not (found := self._at(path)):
@@ -87,7 +87,6 @@ class _Revision(Neighbours):
         files = _scan(path, found) if is_folder else {path: found}
         contents = dict(zip(files, _contents(list(files.values())), strict=True))
         outputs = _our_outputs(contents)
-        loader = Loader(kind=kind)
         hauls = []
         for file, data in contents.items():
             name = self._prefix + file
