@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import jiter
+
 from ..adapter import Adapter
 from ..answers.decoder import Decoder
 from ..answers.responses import Reply, reply_of
@@ -13,6 +15,7 @@ from ..rewrites.codec import Codec, Misfit, Trail
 from ..rewrites.linking import link
 from ..rewrites.pipeline import Translation
 from ..rewrites.run import Options
+from ..schema.limits import MAX_ANSWER_BYTES
 from ..schema.overlap import possible_types
 from ..sources.definition import Definition
 from ..targets.target import Target
@@ -61,7 +64,7 @@ class Inspector:
         is_raw = type(answer) is not dict and isinstance(answer, str | bytes)
         if is_raw and not (self._is_a_string and _is_bare_string(answer)):
             try:
-                answer = self._decoder.parse(answer)
+                answer = self._parse(answer)
             except AnswerError as error:
                 return [[self._faults.of_broken(error, answer)]]
         if type(answer) is not dict or not self.field_names.issuperset(answer):
@@ -70,6 +73,15 @@ class Inspector:
             if self._is_provider_error(answer):
                 return [[unreadable("this is a provider's error, not an answer; `triage` says what caused it")]]
         return [self._inspect_value(answer, is_raw)]
+
+    def _parse(self, text: str | bytes) -> Json:
+        """Raises `AnswerError`. The decoder says what is wrong with a text that the quick parser refuses."""
+        if len(text) <= MAX_ANSWER_BYTES:
+            try:
+                return parse_quickly(text.encode() if isinstance(text, str) else text)
+            except ValueError:
+                pass
+        return self._decoder.parse(text)
 
     def _reply_in(self, answer: Any) -> Reply | None:
         """An answer may have a field called `status`, `content` or `candidates` too."""
@@ -103,7 +115,7 @@ class Inspector:
             if _is_broken(error):
                 return [self._faults.of_broken(error, written)]
         try:
-            answer = self._decoder.parse(written) if is_text else written
+            answer = self._parse(written) if is_text else written
         except AnswerError as error:
             return [self._faults.of_broken(error, written)]
         return self._inspect_value(answer, is_text or None)
@@ -118,7 +130,7 @@ class Inspector:
             is_valid = False
         if not is_valid:
             try:
-                value = self._decoder.from_parsed(answer) if is_raw else self._decoder.from_value(answer)
+                value = self._decoder.from_value(answer)
             except AnswerError as error:
                 if _is_broken(error):
                     return [self._faults.of_broken(error, None)]
@@ -128,6 +140,11 @@ class Inspector:
         for anchor in self._anchors:
             anchor.observe(value, found)
         return found
+
+
+def parse_quickly(text: bytes) -> Json:
+    """Unlike the decoder, it leaves a number that overflows for the validator to find. No value is handed on."""
+    return jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
 
 
 def _null_codec(translation: Translation) -> Codec | None:

@@ -8,15 +8,13 @@ from collections.abc import Callable, Collection, Iterable
 from functools import reduce
 from typing import NamedTuple
 
-import jiter
-
 from ..findings.errors import UsageError
 from ..findings.paths import Json
-from ..schema.json_input import parse_json
 from ..schema.values import brief
 from .auditor import Audit, AuditFinding
 from .faults import shown
 from .files import SUFFIXES, AnswerFile, batches
+from .inspector import parse_quickly
 from .records import MISSING, Selection, field_with_answer
 from .tally import Place
 from .times import seconds_of
@@ -118,7 +116,7 @@ class LogAudit:
     def _take_answer(self, text: bytes, place: Place) -> None:
         audit = self._groups.get(None) or self._audit_of(None)
         try:
-            answer = parse_json(text)
+            answer = parse_quickly(text)
         except ValueError:
             self._take_damaged(text, place)
             return
@@ -129,7 +127,7 @@ class LogAudit:
     def _take_record(self, text: bytes, place: Place) -> None:
         selection = self.selection
         try:
-            record = jiter.from_json(text, allow_inf_nan=False) if selection.answer else parse_json(text)
+            record = parse_quickly(text)
         except ValueError:
             if (record := self._take_damaged(text, place)) is MISSING:
                 return
@@ -156,7 +154,7 @@ class LogAudit:
         """Counts a line that is not strict JSON, unless it still gives a record. Otherwise returns `MISSING`."""
         text = text.removeprefix(BOM_UTF8).strip()
         try:
-            # Loggers write NaN and half characters, which need not cost the answer beside them.
+            # Loggers write NaN, half characters and repeated keys, which need not cost the answer beside them.
             record = json.loads(line := text.decode())
         except UnicodeDecodeError:
             self._audit_of(_BAD_LINES).add_unreadable("the line is not UTF-8", place=place)
