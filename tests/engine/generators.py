@@ -112,7 +112,7 @@ class Values:
 
     def guess(self, schema, depth):
         choice = self.random.choice
-        if not isinstance(schema, dict) or depth < -4:
+        if not isinstance(schema, dict) or depth < -4 or self.random.random() < 0.05:
             return self.anything()
         if "$ref" in schema:
             name = schema["$ref"].rpartition("/")[2]

@@ -307,3 +307,9 @@ def test_a_default_in_the_sources_shape_is_only_described(field):
     wire = sf.adapt(tool_with(field), "gemini").schema["properties"]["field"]
     assert "default" not in wire
     assert f"Default: {json.dumps(field['default'])}." in wire["description"]
+
+
+def test_a_null_that_was_given_never_passes_for_an_absent_field():
+    with pytest.raises(sf.EncodeError, match="left out"):
+        sf.adapt(record({"untyped": {"items": TEXT}}, []), "openai").encode({"untyped": None})
+    crossing(sf.adapt({"anyOf": [{"type": "array", "prefixItems": [TEXT]}, {}]}, "openai"), [None])

@@ -10,7 +10,7 @@ from ..schema.overlap import is_unsatisfiable
 from ..schema.values import brief
 from .codec import Codec, Misfit, Trail
 from .constraints import carry, drop
-from .fields import add_field
+from .fields import add_field, encode_given
 from .run import Run
 from .wire import OMITTED, Field, Wire
 from .wrappers import record
@@ -107,7 +107,7 @@ class TupleCodec(Codec):
         result = {}
         for index, (name, child, filler) in enumerate(self.positions):
             if index < len(value):
-                result[name] = child.encode(value[index])
+                result[name] = encode_given(child, value[index], filler)
             elif filler is not OMITTED:
                 result[name] = None if filler is None else []
         if self.rest and self.rest.items:

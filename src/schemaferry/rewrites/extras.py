@@ -87,6 +87,13 @@ PATTERNS_ONLY = Rule(
     effect="narrowed",
     example=in_tool({"type": "object", "patternProperties": {"^x-": {"type": "string"}}}),
 )
+PATTERN_KEYS_SHUT_OUT = Rule(
+    "pattern-keys-shut-out",
+    change="closed-to-pattern-keys",
+    detail="The closed object can hold none of the keys that `patternProperties` allows.",
+    effect="narrowed",
+    example=PATTERNS_ONLY.example,
+)
 
 _KEYWORD = "additionalProperties"
 _ENTRY_COUNTS = {"minProperties": "minItems", "maxProperties": "maxItems"}
@@ -201,6 +208,8 @@ def _lose(run: Run, node: Node, wire: Wire, values: Node) -> None:
     must_close = run.features.must_close_objects
     if node.keywords.get("patternProperties"):
         drop(run, node, wire, "patternProperties")
+        if must_close:
+            run.note_keyword(PATTERN_KEYS_SHUT_OUT, node, "patternProperties")
     if others is None or others.is_never:
         _allow_none(run, node.replacing({}, without=("patternProperties",)), wire)
     elif not flat(others).is_any and not must_close:

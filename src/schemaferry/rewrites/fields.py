@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from ..findings.paths import Json
 from ..schema.node import Node
+from ..schema.overlap import admits_null
 from ..schema.values import brief
 from . import presence
 from .codec import Codec, Misfit, Trail
@@ -32,6 +33,14 @@ def set_field(holder: Wire, name: str, field: Field) -> None:
     fields = holder.fields if isinstance(holder.fields, dict) and holder.fields else {}
     fields[name] = field
     holder.fields = fields
+
+
+def encode_given(wire: Wire, value: Json, filler: Json) -> Json:
+    """A field that has a value. Its null must not pass for the null that stands for leaving it out."""
+    encoded = wire.encode(value)
+    if encoded is None and filler is None and not wire.nullable and not admits_null(wire.node):
+        raise Misfit("null means that the field is left out")
+    return encoded
 
 
 class ObjectCodec(Codec):
@@ -96,7 +105,7 @@ class ObjectCodec(Codec):
             if key is None and others:
                 result[name], others = child.encode(others), {}
             elif key in value:
-                result[name] = child.encode(value[key])
+                result[name] = encode_given(child, value[key], filler)
             elif filler is not OMITTED:
                 result[name] = None if filler is None else []
         for key, member in others.items():
