@@ -129,6 +129,25 @@ def test_a_judge_objects_to_a_wrong_envelope(target, right, wrong):
         JUDGES[target]("tool", with_replaced(sf.adapt(SET_STOCK, target).output, right, wrong))
 
 
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"title": 1},
+        {"annotations": {"title": 1}},
+        {"annotations": {"readOnlyHint": "perhaps"}},
+        {"icons": [{"mimeType": "image/png"}]},
+        {"icons": [{"src": "https://example.com/a.png", "theme": "blue"}]},
+        {"outputSchema": []},
+        {"_meta": []},
+    ],
+    ids=json.dumps,
+)
+def test_metadata_that_the_mcp_types_reject_is_refused(metadata):
+    with pytest.raises(OBJECTIONS):
+        JUDGES["mcp"]("tool", SET_STOCK | metadata)
+    assert not sf.compile(SET_STOCK | metadata, "mcp").ok
+
+
 def test_the_strict_transform_of_openai_for_node_changes_nothing(shared):
     """Unlike the Python SDK's transform, it knows which keywords strict mode rejects."""
     package = os.environ.get("SCHEMAFERRY_TEST_OPENAI_NODE")

@@ -84,12 +84,9 @@ def test_the_wires_of_other_targets_are_answered_and_decoded(complete, target):
 
 
 def test_a_map_that_went_as_a_list_comes_back_as_a_map(complete):
-    counts = {"type": "object", "additionalProperties": {"enum": [1, 2]}}
+    counts = {"type": "object", "additionalProperties": {"enum": [1, 2]}, "minProperties": 1, "maxProperties": 1}
     adapter = sf.adapt(holding(counts=counts), "openai-chat")
-    wire = adapter.schema
-    # So small a model does not end a list by itself.
-    wire["properties"]["counts"] |= {"minItems": 1, "maxItems": 1}
-    response = complete(as_written(wire), "Count the pears.")
+    response = complete(adapter.output, "Count the pears.")
     [entry] = written(response)["counts"]
     assert adapter.read(response) == {"counts": {entry["key"]: entry["value"]}}
 
@@ -129,7 +126,7 @@ def is_enforced(complete, output):
 @pytest.mark.parametrize(
     "field",
     [
-        {"type": "string", "pattern": r"^\d+$"},
+        *({"type": "string", "pattern": each} for each in (r"^\d+$", r"^[a\.]+$", "^é?$", "^(a|)+$", "^[^\0]$")),
         {"type": "string", "maxLength": 2000},
         {"type": "array", "items": {"type": "integer"}, "maxItems": 5000},
     ],
@@ -154,3 +151,19 @@ def test_what_the_engine_just_takes_stays_on_the_wire(complete, field):
     adapter = sf.adapt(holding(a=field), "llamacpp")
     assert adapter.schema["properties"]["a"] == field
     assert is_enforced(complete, adapter.output)
+
+
+@pytest.mark.parametrize(
+    ("kind", "keyword", "value"),
+    [
+        ("string", "pattern", "^a]$"),
+        ("string", "pattern", "^a}$"),
+        ("integer", "minimum", 2**53 - 1),
+        ("integer", "exclusiveMinimum", 2**53 - 1),
+        ("integer", "maximum", 1 - 2**53),
+        ("integer", "exclusiveMaximum", 1 - 2**53),
+    ],
+)
+def test_what_would_hang_the_server_stays_off_the_wire(kind, keyword, value):
+    adapter = sf.adapt(holding(a={"type": kind, keyword: value}), "llamacpp")
+    assert adapter.schema["properties"]["a"].keys() == {"type", "description"}

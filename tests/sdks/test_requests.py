@@ -15,7 +15,7 @@ _COUNTS = {f"{end}{what}" for end in ("min", "max") for what in ("Items", "Lengt
 
 
 def as_google_reads(schema):
-    """Protobuf's JSON takes a field in either spelling and a count as a number or a string. A null is no field."""
+    """To protobuf a field has two spellings, a count may be quoted, a bound is a double and a null is no field."""
     read = {to_camel(key) if "_" in key else key: value for key, value in schema.items() if value is not None}
     for key, value in read.items():
         if key in ("properties", "defs"):
@@ -24,6 +24,8 @@ def as_google_reads(schema):
             read[key] = [as_google_reads(branch) for branch in value]
         elif key in _COUNTS:
             read[key] = int(value)
+        elif key in ("minimum", "maximum"):
+            read[key] = float(value)
         elif key in ("items", "additionalProperties", "parameters", "responseSchema") and isinstance(value, dict):
             read[key] = as_google_reads(value)
         elif key.endswith("JsonSchema"):
@@ -32,7 +34,6 @@ def as_google_reads(schema):
 
 
 def assert_same(target, arrived, output):
-    assert output.keys() <= {to_camel(key) for key in arrived} | arrived.keys()
     if target in (*REBUILT, "gemini-json"):
         assert as_google_reads(arrived) == as_google_reads(output)
     else:
@@ -112,3 +113,12 @@ def test_cache_control_arrives_on_the_last_tool(provider):
     api.offer(sf.adapt_tools([SET_STOCK, list_shelves], "anthropic", cache_control="1h").output)
     marks = [tool.get("cache_control") for tool in provider.requests[0].body["tools"]]
     assert marks == [None, {"type": "ephemeral", "ttl": "1h"}]
+
+
+def test_bedrock_gets_no_more_strict_tools_than_claude_takes(provider):
+    api = surface("bedrock", provider.origin)
+    provider.replies.append(api.body(""))
+    closed = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
+    api.offer(sf.adapt_tools([{"name": f"t{n}", "inputSchema": closed} for n in range(22)], "bedrock").output)
+    arrived = api.tool_list(provider.requests[0].body)
+    assert [tool["toolSpec"].get("strict") for tool in arrived] == [True] * 20 + [None] * 2

@@ -47,6 +47,7 @@ METADATA_INVALID = Rule(
     "metadata-invalid",
     "`{field}` must be {shape}.",
     refuses=True,
+    advice="Correct the field or remove it. A client may reject the whole tool list over it.",
     topic="metadata",
     example=tuple(
         tool_of(_EMPTY, **{field: 1}) for field in ("title", "icons", "outputSchema", "annotations", "_meta")
@@ -102,7 +103,11 @@ def _is_icon(icon: Json) -> bool:
 
 
 def _are_annotations(value: Json) -> bool:
-    return isinstance(value, dict) and all(isinstance(value.get(hint), bool | None) for hint in _HINTS)
+    return (
+        isinstance(value, dict)
+        and isinstance(value.get("title"), str | None)
+        and all(isinstance(value.get(hint), bool | None) for hint in _HINTS)
+    )
 
 
 _SHAPES: dict[str, tuple[str, str, Callable[[Json], bool]]] = {
@@ -113,7 +118,7 @@ _SHAPES: dict[str, tuple[str, str, Callable[[Json], bool]]] = {
         lambda value: isinstance(value, list) and all(map(_is_icon, value)),
     ),
     "outputSchema": ("output-schema", "a schema object", lambda value: isinstance(value, dict)),
-    "annotations": ("annotations", "an object whose hints are booleans", _are_annotations),
+    "annotations": ("annotations", "an object with boolean hints and a string as `title`", _are_annotations),
     "_meta": ("meta", "an object", lambda value: isinstance(value, dict)),
 }
 
