@@ -19,7 +19,7 @@ from pydantic import (
     field_validator,
 )
 
-from schemaferry import EncodeError, SourceError
+from schemaferry import AnswerError, EncodeError, SourceError, adapt
 from schemaferry.sources.definition import InvalidValue
 from schemaferry.sources.recognise import as_definition
 
@@ -235,3 +235,24 @@ def unresolved(a: "Missing"): ...  # noqa: F821
 def test_unusable(source, cause):
     with pytest.raises(SourceError, match=cause):
         as_definition(source)
+
+
+class Floor(enum.IntEnum):
+    GROUND = 0
+    FIRST = 1
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "names"),
+    [
+        (Floor, Floor.FIRST, {"enum": ["0", "1"]}),
+        (int, -7, {"pattern": "^-?[0-9]+$"}),
+        (bool, True, {"enum": ["true", "false"]}),
+    ],
+)
+def test_keys_that_are_no_strings_are_spelled_out_and_come_back(key, value, names):
+    adapter = adapt(dict[key, str], "anthropic")
+    assert adapter.definition.schema["propertyNames"] == names
+    assert adapter.decode(adapter.encode({value: "x"})) == {value: "x"}
+    with pytest.raises(AnswerError):
+        adapt(dict[key, str], "mcp").decode({"seven": "x"})

@@ -10,15 +10,15 @@ from typing import Any, get_type_hints
 import docstring_parser
 from pydantic import BaseModel, ConfigDict, TypeAdapter, create_model
 from pydantic.fields import FieldInfo
-from pydantic.json_schema import GenerateJsonSchema
 
 from ..findings.errors import SourceError
 from ..findings.paths import Json
 from .definition import Definition
+from .python_keys import WithSpelledKeys
 from .python_values import TypeBridge, accepting_typing_typed_dict, json_key, type_adapter
 
 
-class _WithoutNoise(GenerateJsonSchema):
+class _WithoutNoise(WithSpelledKeys):
     # A default that has no JSON form is simply not shown.
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
 

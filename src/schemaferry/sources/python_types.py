@@ -8,6 +8,7 @@ from typing import Any
 from ..findings.errors import SourceError
 from .definition import Definition
 from .python_functions import function_definition, is_function
+from .python_keys import WithSpelledKeys
 from .python_values import TypeBridge, type_adapter
 from .recognise import root_text
 
@@ -28,5 +29,5 @@ def python_definition(source: Any) -> Definition:
 
 def _type_definition(source: Any) -> Definition:
     adapter = type_adapter(source)
-    schema = adapter.json_schema()
+    schema = adapter.json_schema(schema_generator=WithSpelledKeys)
     return Definition(root_text(schema, "title") or "response", "response", schema, python=TypeBridge(adapter))
