@@ -1,0 +1,69 @@
+import json
+import runpy
+from itertools import islice
+from pathlib import Path
+
+import pytest
+
+import schemaferry as sf
+from schemaferry.catalogue import all_rules, look_up, sightings_of
+from schemaferry.targets.registry import all_targets
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+
+
+@pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.name)
+def test_each_rule_fires_on_its_example_or_says_what_it_means(rule):
+    sightings = sightings_of(rule, all_targets())
+    assert any(each.codes for each in sightings)
+    assert any(each.example is not None for each in sightings) or (rule.example is None and rule.meaning)
+
+
+@pytest.mark.parametrize("rule", [rule for rule in all_rules() if rule.refuses], ids=lambda rule: rule.name)
+def test_each_refusal_says_what_to_do(rule):
+    assert rule.advice
+
+
+def test_the_generated_pages_are_fresh():
+    pages = runpy.run_path(DOCS / "generate.py")["pages"]()
+    stale = [path.name for path, text in pages.items() if not path.exists() or path.read_text("utf-8") != text]
+    assert stale == [], "run python docs/generate.py"
+    assert set((DOCS / "rules").iterdir()) <= set(pages)
+
+
+def test_every_code_seen_on_public_schemas_is_explained(shared):
+    codes = set()
+    for name, key, step in (("tools-mcp", "tool", 15), ("suite", "schema", 8), ("reports", "input", 1)):
+        for line in islice((shared / "data" / f"{name}.jsonl").read_bytes().splitlines(), 0, None, step):
+            source = json.loads(line)[key]
+            try:
+                codes |= {found.code for found in sf.check(source, "all", as_written=True).diagnostics}
+                codes |= {step.code for each in all_targets() for step in sf.adapt(source, each).transformations}
+            except sf.SourceError:
+                continue
+    assert len(codes) > 100
+    assert [code for code in sorted(codes) if not look_up(code)] == []
+
+
+def test_explain_gives_meaning_evidence_and_example(cli):
+    shown = cli("explain", "Gemini/Unsupported-Multiple-Of")
+    assert shown.status == 0
+    for part in ("(error; gemini", "dropped-multiple-of", "needs --allow-lossy", "(spec, 2026-08-20)", '"multipleOf"'):
+        assert part in " ".join(shown.out.split())
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["enum-budget-exceeded", "gemini/too-many-tools", "added-enum-format", "audit/truncated", "enum-narrowed",
+     "order/forward-reference", "core/lossy-transformation-refused", "anthropic/sent-non-strict"],
+)  # fmt: skip
+def test_explain_knows_every_family(cli, code):
+    entry = cli("explain", code, "--format", "json").json["explanations"][0]
+    assert entry["code"] == code
+    assert entry["meaning"] or entry["message"] or entry["compile"]
+
+
+def test_explain_suggests_a_spelling(cli):
+    shown = cli("explain", "gemini/unsuported-all-of")
+    assert shown.status == 2
+    assert "Did you mean unsupported-all-of" in shown.err
