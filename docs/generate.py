@@ -104,9 +104,10 @@ def transformation_page(sightings: Sequence[Sighting]) -> Iterator[str]:
 
 def rule_index() -> Iterator[str]:
     yield from ("# Rules", "", "`schemaferry explain CODE` prints any of these with its evidence and its wire.", "")
-    yield "An **error** cannot be sent as written, though compile may repair it. A **warning** works, but differently or"
-    yield "uncertainly. An **info** needs no action. A code's prefix is the provider's, or the family's for a finding that"
-    yield from ("holds on any target. Codes and paths are stable; messages may be reworded.", "")
+    yield "An **error** cannot be sent as written, though compile may repair it."
+    yield "A **warning** works, but differently or uncertainly. An **info** needs no action."
+    yield "A code's prefix is the provider's, or the family's for a finding that holds on any target."
+    yield from ("Codes and paths are stable; messages may be reworded.", "")
     titles = {**RULE_PAGES, "transformations": "Transformations", "changes": "Changes that diff reports"}
     yield from (f"- [{title}]({name}.md)" for name, title in titles.items())
 

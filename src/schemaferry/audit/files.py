@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-import gzip
-import json
 import os
 import re
-import sys
-import zlib
 from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator
-from contextlib import nullcontext
-from io import BufferedIOBase, BufferedReader
+from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from ..findings.errors import UsageError
 from ..schema.limits import MAX_ANSWER_BYTES
+from ..sources.streams import DAMAGED_GZIP, is_json, unpacked
 
 STANDARD_INPUT = "-"
 _ONE_ANSWER_SUFFIXES = (".json", ".txt")
 SUFFIXES = (".jsonl", ".ndjson", ".log", *_ONE_ANSWER_SUFFIXES)
 
 _BLOCK = 1 << 16
-_GZIP = b"\x1f\x8b"
 _TOO_LONG = f"it is over {MAX_ANSWER_BYTES >> 20} MiB, which is the limit"
 _ROTATION = re.compile(r"([.-][\d_.-]+)?(\.gz)?$")
 _FEWEST_SAMPLED, _MOST_SAMPLED = 3, 20
@@ -57,10 +52,8 @@ def answer_files(paths: Collection[str], skip: Collection[Path] = ()) -> Iterato
 
 def batches(file: AnswerFile) -> Iterator[Batch]:
     """Raises `OSError` if the file cannot be opened."""
-    standard_input = file.name == STANDARD_INPUT
-    with nullcontext(cast("BufferedReader", sys.stdin.buffer)) if standard_input else open(file.name, "rb") as raw:
-        lines = _lines(gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw)
-        yield from _lines_or_whole(lines, is_named_as_one=_suffix(file.name) in _ONE_ANSWER_SUFFIXES)
+    with unpacked(file.name) as stream:
+        yield from _lines_or_whole(_lines(stream), is_named_as_one=_suffix(file.name) in _ONE_ANSWER_SUFFIXES)
 
 
 def _in_folder(folder: str, skip: Collection[Path]) -> Iterator[AnswerFile]:
@@ -94,7 +87,7 @@ def _lines(stream: BufferedIOBase) -> Iterator[Batch]:
                 yield _one_line(number, unfinished)
                 yield Batch(number + 1, others[:-1])
                 number, unfinished = number + len(others), bytearray(others[-1])
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+    except DAMAGED_GZIP as error:
         yield Batch(number, [], f"the gzip data is cut off or damaged here, so the rest is lost ({error})")
     else:
         yield _one_line(number, unfinished)
@@ -127,8 +120,8 @@ def _lines_or_whole(lines: Iterator[Batch], *, is_named_as_one: bool) -> Iterato
 
 def _are_json_lines(texts: list[bytes]) -> bool:
     """The first line may be damaged. The lines of one answer are indented, or end in commas."""
-    whole = (text.startswith((b"{", b'"')) and _is_json(text) for text in texts[:_MOST_SAMPLED])
-    return _is_json(texts[0]) or 2 * sum(whole) > min(len(texts), _MOST_SAMPLED)
+    whole = (text.startswith((b"{", b'"')) and is_json(text) for text in texts[:_MOST_SAMPLED])
+    return is_json(texts[0]) or 2 * sum(whole) > min(len(texts), _MOST_SAMPLED)
 
 
 def _whole(lines: Iterator[Batch]) -> Batch:
@@ -138,11 +131,3 @@ def _whole(lines: Iterator[Batch]) -> Batch:
         if batch.damage or len(text) > MAX_ANSWER_BYTES:
             return Batch(1, [], batch.damage or _TOO_LONG)
     return Batch(1, [bytes(text)])
-
-
-def _is_json(text: bytes) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True

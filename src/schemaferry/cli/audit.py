@@ -16,8 +16,8 @@ from ..report.documents import document, dumps
 from ..report.terminal import marker, plain
 from ..rewrites.run import Options
 from ..sources.definition import Definition
-from ..targets.atomic import write_atomically
 from ..targets.target import Target
+from ..targets.user_files import write_atomically
 from . import options
 from .session import FINDINGS, OK, Session, echo, with_session
 

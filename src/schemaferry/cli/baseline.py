@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..findings.records import Diagnostic
 from ..lint.check import CheckResult
 from ..report.documents import dumps
-from ..targets.atomic import write_atomically
+from ..targets.user_files import write_atomically
 from .files import read_stored, unreadable
 
 DEFAULT_PATH = "schemaferry.baseline.json"

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from ..findings.errors import UsageError
 from ..findings.paths import Json
 from ..schema.order import ORDERS
+from ..targets.user_files import naming_failures
 
 FAIL_ON = ("error", "warning", "lossy", "never")
 _LEAST_BINDING_FIRST = ("schemaport.config.json", "pyproject.toml", "schemaferry.config.json")
@@ -62,16 +63,9 @@ def _read(path: str) -> dict[str, Json]:
 
 
 def _table(path: str) -> dict[str, Json]:
-    try:
-        with open(path, "rb") as file:
-            data = file.read()
+    with naming_failures(path), open(path, "rb") as file:
+        data = file.read()
         table = tomllib.loads(data.decode("utf-8-sig")) if path.lower().endswith(".toml") else json.loads(data)
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{path}:{error.lineno}:{error.colno}: {error.msg}") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path}: {error}") from None
     if isinstance(table, dict) and (os.path.basename(path) == "pyproject.toml" or "tool" in table):
         tools = table.get("tool", {})
         table = tools.get("schemaferry", {}) if isinstance(tools, dict) else None

@@ -18,6 +18,7 @@ from ..report.terminal import marker, plain
 from ..rewrites.pipeline import Translation
 from ..rewrites.run import Options
 from ..schema.limits import MAX_ANSWER_BYTES
+from ..sources.streams import is_json
 from . import options
 from .manifest import read_manifest, require_matching
 from .session import FINDINGS, OK, Session, echo, with_session
@@ -81,14 +82,14 @@ def _answers(stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
     lines = enumerate(_bounded_lines(stream), 1)
     start, first = next(((number, text) for number, text in lines if not _is_blank(text)), (1, b""))
     held, size = [(start, first)], len(first)
-    if not _is_json(first):
+    if not is_json(first):
         for number, text in lines:
             held.append((number, text))
             if (size := size + len(text)) > MAX_ANSWER_BYTES:
                 break
         whole = b"".join(text for _, text in held)
         # Lines whose first is broken still have whole answers further down; a document's parts are indented.
-        if _is_json(whole) or not any(text[:1] in b"{[" and _is_json(text) for _, text in held):
+        if is_json(whole) or not any(text[:1] in b"{[" and is_json(text) for _, text in held):
             yield start, whole
             return
     yield from ((number, text) for number, text in chain(held, lines) if not _is_blank(text))
@@ -104,14 +105,6 @@ def _bounded_lines(stream: BinaryIO) -> Iterator[bytes]:
 
 def _is_blank(text: bytes) -> bool:
     return not text.decode("utf-8-sig", errors="replace").strip()
-
-
-def _is_json(text: bytes) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _print_failure(session: Session, line: int, error: AnswerError) -> None:

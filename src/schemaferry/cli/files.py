@@ -1,26 +1,12 @@
-"""The files that commands keep: a failure leaves nothing half-written, and a newer format is not misread."""
+"""Reads the files that commands keep, so that a newer format is not misread."""
 
 from __future__ import annotations
 
 import json
-import os
-import shutil
 from pathlib import Path
 
 from ..findings.errors import Problem, SourceError
 from ..findings.paths import Json
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
-    try:
-        temporary.write_bytes(data)
-        if path.is_file():
-            shutil.copymode(path, temporary)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def read_stored(path: Path, noun: str, version_key: str, version: int) -> Json:

@@ -15,7 +15,7 @@ from ..lint.outline import order_sensitive, outlines
 from ..report.order import fix_json, fix_lines, order_json, order_lines
 from ..report.terminal import skipped_lines, tally
 from ..sources.definition import Definition
-from ..targets.atomic import write_atomically
+from ..targets.user_files import write_atomically
 from . import options
 from .session import FINDINGS, OK, Session, echo, with_session
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..findings.errors import UsageError
-from ..targets.atomic import write_atomically
+from ..targets.user_files import write_atomically
 from .manifest import MANIFEST, read_manifest
 
 _LONGEST_STEM = 150

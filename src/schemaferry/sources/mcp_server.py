@@ -142,11 +142,11 @@ class _Visit:
         self._last_id += 1
         await self._server.send(line_of(id=self._last_id, method=method, params=params))
         while True:
-            match parse(await self._server.receive()):
+            match message := parse(await self._server.receive()):
                 case {"method": "ping", "id": request}:
                     await self._server.send(line_of(id=request, result={}))
                 case {"method": _, "id": request}:
                     error = {"code": METHOD_NOT_FOUND, "message": "Method not found"}
                     await self._server.send(line_of(id=request, error=error))
-                case {"id": request, "jsonrpc": _, **response} if request in (self._last_id, None):
-                    return result_of(response, method)
+                case {"id": request, "jsonrpc": _} if request in (self._last_id, None):
+                    return result_of(message, method)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from ..findings.errors import UsageError
 from ..findings.paths import Json
-from .atomic import write_atomically
+from .user_files import naming_failures, write_atomically
 
 LIMITS_FORMAT = 1
 
@@ -84,14 +84,8 @@ def read_measurements(path: str | PathLike[str]) -> list[dict[str, Json]]:
 
 
 def _read(path: str | PathLike[str]) -> dict[str, Json]:
-    try:
+    with naming_failures(path):
         document = json.loads(Path(path).read_bytes())
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{path}:{error.lineno}:{error.colno}: {error.msg}") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path}: {error}") from None
     if isinstance(document, dict) and document.get("version", LIMITS_FORMAT) != LIMITS_FORMAT:
         raise UsageError(f"{path}: this release reads version {LIMITS_FORMAT} of the limits file; upgrade schemaferry.")
     if not isinstance(document, dict) or not isinstance(document.get("measurements"), list):

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import gzip
 import io
 import json
-import sys
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from ..findings.errors import Problem
 from ..sources.loading import STANDARD_INPUT
 from ..sources.origins import unreadable
+from ..sources.streams import DAMAGED_GZIP, unpacked
 from .messages import MAX_TEXT
 
-_GZIP = b"\x1f\x8b"
 _OTHER_PACKING = (b"PK\x03\x04", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
 
@@ -44,8 +40,7 @@ def _files_at(path: str) -> list[str]:
 def _lines(name: str, problems: list[Problem]) -> Iterator[str]:
     shown = STANDARD_INPUT if name == "-" else name
     try:
-        with nullcontext(cast("io.BufferedReader", sys.stdin.buffer)) if name == "-" else open(name, "rb") as raw:
-            stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw
+        with unpacked(name) as stream:
             start = stream.peek(8)[:8]
             if start.startswith(_OTHER_PACKING):
                 problems.append(Problem("only gzip is unpacked here; unpack this file and pipe it in", file=shown))
@@ -53,7 +48,7 @@ def _lines(name: str, problems: list[Problem]) -> Iterator[str]:
             # A log that was truncated while in use starts with zero bytes.
             text = io.TextIOWrapper(stream, json.detect_encoding(start.lstrip(b"\0")), errors="replace")
             yield from iter(partial(text.readline, MAX_TEXT), "")
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except DAMAGED_GZIP:
         problems.append(Problem("the gzip data is cut off or damaged, so only its start was read", file=shown))
     except (OSError, ValueError) as error:
         problems.append(unreadable(shown, error))
