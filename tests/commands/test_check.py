@@ -125,3 +125,10 @@ def test_control_characters_stay_text(cli, folder):
     outcome = cli("check", folder("a.json", tool("evil\x1b[2J\nname", **{"\x1b]0;x\x07": STEPPED})))
     assert "\x1b" not in outcome.out
     assert "Tool: evil\\x1b[2J\\nname" in outcome.out
+
+
+def test_an_unrolled_keyword_is_reported_once(cli, folder):
+    node = {"type": "object", "properties": {"size": BOUNDED, "next": {"$ref": "#"}}, "required": ["size"]}
+    report = cli("check", folder("node.json", node), "--target", "gemini", "--adapt", "--format", "json").json
+    found = report["tools"][0]["targets"]["gemini"]["diagnostics"]
+    assert [each["path"] for each in found if "not-enforced" in each["code"]] == ["schema.properties.size"]

@@ -133,12 +133,18 @@ def _for_any_target(found: Diagnostic) -> Diagnostic:
     return found._replace(target=None, docs_url=None) if found.code.startswith(_FOR_ANY_TARGET) else found
 
 
+def _once_each(found: list[Diagnostic]) -> list[Diagnostic]:
+    """Unrolling writes a definition out many times, and its keywords are still one thing to mend."""
+    nearest = sorted(found, key=lambda each: len(each.path), reverse=True)
+    return in_report_order({(each.code, each.pointer, each.message): each for each in nearest}.values())
+
+
 def _diagnostics(translation: Translation, *, as_written: bool) -> list[Diagnostic]:
     definition, adapting = translation.definition, translation.options.adapting
     wording = Wording(definition, translation.target)
     found = wording.diagnostics(translation.events)
     if adapting:
-        found = [each for each in found if each.severity != "error" or not each.supported]
+        found = _once_each([each for each in found if each.severity != "error" or not each.supported])
     is_sent_by_hand = definition.kind == "response" and not (definition.python or adapting)
     if as_written or (is_sent_by_hand and translation.dialect.features.sent_uncompiled):
         reported = {each.pointer for each in found if each.severity == "error"}
