@@ -14,12 +14,13 @@ MIXED = lines(GOOD, json.dumps(BAD), gemini_response(json.dumps(BAD)), CUT_OFF).
         ("a.jsonl", MIXED),
         ("a.jsonl", MIXED.rstrip()),
         ("A.JSONL", b"\xef\xbb\xbf" + MIXED.replace(b"\n", b"\r\n \r\n")),
+        ("a.jsonl", MIXED.replace(b"\n", b"\r")),
         ("a.json", MIXED),
         ("a.jsonl.gz", gzip.compress(MIXED)),
         ("a.log.2.gz", gzip.compress(MIXED[:30]) + gzip.compress(MIXED[30:])),
         ("a.jsonl", gzip.compress(MIXED)),
     ],
-    ids=["plain", "no last newline", "windows", "named json", "gzip", "rotated", "gzip unnamed"],
+    ids=["plain", "no last newline", "windows", "carriage returns", "named json", "gzip", "rotated", "gzip unnamed"],
 )
 @pytest.mark.parametrize("in_folder", [False, True])
 def test_lines_of_every_kind_are_read_however_the_file_was_saved(report, name, data, in_folder):

@@ -79,7 +79,7 @@ def _lines(stream: BufferedIOBase) -> Iterator[Batch]:
     number, unfinished = 1, bytearray()
     try:
         while block := stream.read1(_BLOCK):
-            first, *others = block.split(b"\n")
+            first, *others = block.split(b"\n" if b"\n" in block else b"\r")
             # The rest of a line that is too long is dropped as it comes.
             if len(unfinished) <= MAX_ANSWER_BYTES:
                 unfinished += first

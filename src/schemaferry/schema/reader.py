@@ -122,7 +122,9 @@ class _Reader:
         self.size += 1
         if level > MAX_SCHEMA_LEVELS or self.size > MAX_SOURCE_NODES:
             limit = f"{MAX_SCHEMA_LEVELS} levels" if level > MAX_SCHEMA_LEVELS else f"{MAX_SOURCE_NODES:,} subschemas"
-            raise SourceError([Problem(f"the schema has more than {limit}, which is the limit", pointer=node.path[:2])])
+            # No one place is to blame for the size, and finding the line of one would be slow.
+            pointer = node.path[:2] if level > MAX_SCHEMA_LEVELS else ()
+            raise SourceError([Problem(f"the schema has more than {limit}, which is the limit", pointer=pointer)])
         if not isinstance(raw, dict):
             self.fill_boolean(node, raw)
             return
