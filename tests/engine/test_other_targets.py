@@ -288,3 +288,11 @@ def test_an_engine_of_integer_bounds_gets_one_whole_bound_a_side(bounds, sent):
 def test_null_as_a_branch_stands_once_in_one_union():
     schema = {"anyOf": [{"type": ["string", "null"]}, INTEGER, NULL]}
     assert sf.compile(schema, "llamacpp").schema == {"anyOf": [TEXT, INTEGER, NULL]}
+
+
+def test_a_closed_tool_without_arguments_is_not_opened_silently():
+    source = tool(record({}, additionalProperties=False))
+    assert sf.compile(source, "vertex").schema == {"type": "OBJECT", "additionalProperties": False}
+    adapter = sf.adapt(source, "vertex")
+    assert adapter.schema is None
+    assert "widened" in [step.effect for step in adapter.transformations]

@@ -74,6 +74,7 @@ class Driver(Run):
             most = min(most, 5_000 + 4 * source.size)
         if self.size > most:
             raise TooLarge
-        if not self.adapting and "$ref" not in self.sends and graph.inlined_size(source.root) > most:
+        must_inline = source.has_references and not self.adapting and "$ref" not in self.sends
+        if must_inline and graph.inlined_size(source.root) > most:
             raise TooLarge
         self.size_check = most

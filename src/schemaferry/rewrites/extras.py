@@ -152,7 +152,9 @@ def _values(run: Run, node: Node, *, is_bare: bool) -> Node | None:
 
 
 def _allow_none(run: Run, node: Node, wire: Wire) -> None:
-    if _KEYWORD in node.keywords and _KEYWORD in run.sends:
+    # No `parameters` at all is the safest wire for a tool without arguments, but it cannot say that it is closed.
+    is_omitted = run.adapting and run.is_tool and run.depth == 1 and run.dialect.spelling.omit_empty_parameters
+    if _KEYWORD in node.keywords and _KEYWORD in run.sends and (wire.properties or not is_omitted):
         wire.extras = False
     elif _KEYWORD in node.keywords:
         # Saying so would add a sentence to most objects, for a model that writes only declared keys anyway.

@@ -49,7 +49,8 @@ class ObjectCodec(Codec):
     def __init__(self, wire: Wire, reshaping: Collection[Wire]) -> None:
         properties = wire.properties or {}
         self.fields = [(name, child, *wire.fields.get(name, Field(name))) for name, child in properties.items()]
-        self.changed = [field for field in self.fields if field[0] in wire.fields or field[1] in reshaping]
+        self.null_is_absent = frozenset(name for name, _, _, filler in self.fields if filler is None)
+        self.reshaped = [(name, child, filler == []) for name, child, _, filler in self.fields if child in reshaping]
         self.wire_names = frozenset(properties)
         self.keys = frozenset(key for _, _, key, _ in self.fields)
         self.extras = wire.extras if isinstance(wire.extras, Wire) and wire.extras in reshaping else None
@@ -60,14 +61,17 @@ class ObjectCodec(Codec):
             return value
         if not self.keeps_names or self.extras:
             return self._decode_renamed(value, trail)
-        result = value.copy()
-        for name, child, _, filler in self.changed:
-            member = result.get(name, OMITTED)
-            if member is OMITTED:
+        absent = self.null_is_absent
+        if absent and None in value.values():
+            result = {name: member for name, member in value.items() if member is not None or name not in absent}
+        else:
+            result = value.copy()
+        for name, child, empty_is_absent in self.reshaped:
+            if (member := value.get(name)) is None:
                 continue
-            if member == filler:
+            if empty_is_absent and member == []:
                 del result[name]
-            elif child.codec and member is not None:
+            elif child.codec:
                 result[name] = child.codec.decode(member, trail.into(name, name))
         return result
 
@@ -76,7 +80,7 @@ class ObjectCodec(Codec):
         others: list[tuple[Json, Json]] = []
         for name, child, key, filler in self.fields:
             inner = trail.through(name) if key is None else trail.into(key, name)
-            if name not in value or value[name] == filler:
+            if value.get(name, filler) == filler:
                 continue
             member = child.decode(value[name], inner)
             if key is not None:

@@ -151,7 +151,7 @@ class Translation:
             self._note_unused_definitions(run, speller)
         if run.pinned_objects:
             run.note(ordering.GENERATED, (), {"count": run.pinned_objects})
-        if envelope.has_no_parameters(run, self.schema):
+        if self.wire.extras is None and envelope.has_no_parameters(run, self.schema):
             run.note(envelope.NO_PARAMETERS, ())
             self.schema = None
             return

@@ -43,19 +43,29 @@ class UnionCodec(Codec):
         self.closed = closed
 
     @cached_property
-    def shapes(self) -> list[tuple[Wire, Shape]]:
-        return [(branch, Shape(leaf, self.closed)) for branch in self.wire.branches for leaf in branch.alternatives()]
+    def by_type(self) -> dict[str, list[tuple[Wire, Shape]]]:
+        found: dict[str, list[tuple[Wire, Shape]]] = {}
+        for branch in self.wire.branches:
+            for shape in (Shape(leaf, self.closed) for leaf in branch.alternatives()):
+                for kind in shape.types:
+                    found.setdefault(kind, []).append((branch, shape))
+        # Where no branch changes a value of some type, it does not matter which one the model took.
+        return {kind: entries for kind, entries in found.items() if any(branch.codec for branch, _ in entries)}
 
     @cached_property
     def validators(self) -> list[Validator]:
         return [json_validator(as_json_schema(branch, closed=self.closed)) for branch in self.wire.branches]
 
     def decode(self, value: Json, trail: Trail) -> Json:
-        kind = type_of(value)
-        candidates = [entry for entry in self.shapes if kind in entry[1].types]
-        if len(candidates) > 1:
-            candidates = [min(candidates, key=lambda entry: entry[1].misfits(value))]
-        return candidates[0][0].decode(value, trail) if candidates else value
+        candidates = self.by_type.get(type_of(value))
+        if not candidates:
+            return value
+        if len(candidates) > 1 and isinstance(value, dict):
+            candidates = [entry for entry in candidates if entry[1].takes_keys(value)] or candidates
+        branch, _ = (
+            candidates[0] if len(candidates) == 1 else min(candidates, key=lambda entry: entry[1].misfits(value))
+        )
+        return branch.decode(value, trail)
 
     def encode(self, value: Json) -> Json:
         for branch, validator in zip(self.wire.branches, self.validators, strict=True):
@@ -78,6 +88,7 @@ class Shape:
         listed = [leaf.members for leaf in leaves if leaf.type != "null"]
         self.members = None if None in listed else {identity(each) for members in listed for each in members or ()}
         self.is_closed = wire.extras is False or (closed and wire.extras is None)
+        self.required = frozenset(wire.required)
         inside = wire.properties if look_inside and wire.properties else {}
         self.properties = {name: Shape(child, closed, look_inside=False) for name, child in inside.items()}
 
@@ -85,6 +96,10 @@ class Shape:
         return type_of(value) in self.types and (
             value is None or self.members is None or identity(value) in self.members
         )
+
+    def takes_keys(self, value: dict[str, Json]) -> bool:
+        is_open = not self.is_closed or self.wire.type is None
+        return value.keys() >= self.required and (is_open or value.keys() <= self.properties.keys())
 
     def misfits(self, value: Json) -> tuple[int, int]:
         """Wrong members or types, and then wrong keys. Both are 0 for a value of this branch."""
