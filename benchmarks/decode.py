@@ -23,7 +23,7 @@ def cases(target: str) -> list[tuple[sf.Adapter[Any], str, Any, str]]:
         with suppress(sf.Error, ValueError):
             adapter = sf.adapt(line["schema"], target)
             validator = jsonschema_rs.validator_for(line["schema"], validate_formats=False, offline=True)
-            for value in line["valid"]:
+            for value in (test["data"] for test in line["tests"] if test["valid"]):
                 found.append((adapter, json.dumps(adapter.encode(value)), validator, json.dumps(value)))
     return found * REPEATS
 

@@ -37,8 +37,11 @@ JOBS: dict[str, Callable[[list[Any]], object]] = {
 def measure(job: str, grown: str) -> None:
     count, build = INPUTS[grown]
     small, large = build(count), build(count * 10)
-    tenth, whole = best_times(lambda: JOBS[job](small), lambda: JOBS[job](large), rounds=5)
-    print_ratio(f"{job}, {count * 10:,} {grown}", whole, f"{count:,}", tenth)
+    # The best of some short runs is luckier than the best of some long ones, so both sides run for about as long.
+    tenths, whole = best_times(
+        lambda: [JOBS[job](small) and None for _ in range(10)], lambda: JOBS[job](large), rounds=15
+    )
+    print_ratio(f"{job}, {count * 10:,} {grown}", whole, f"{count:,}", tenths / 10)
 
 
 if __name__ == "__main__":

@@ -119,6 +119,9 @@ def test_null_for_an_optional_property_is_dropped_unless_it_is_a_value(target):
     [
         (r"^\d$", "3", "٣"),
         (r"^a$", "a", "a\n"),
+        (r"^a\b", "aé", "ab"),
+        (r"^a\B", "ab", "aé"),
+        (r"^[\b]\\b$", "\b\\b", "b"),
         (r"^\p{L}+$", "Ærø", "1"),
         (r"^(?<first>a)\k<first>$", "aa", "ab"),
         (r"^[\w-.]+$", "a-b.c", "a b"),
@@ -130,6 +133,12 @@ def test_patterns_follow_ecma_262_and_cannot_hang(pattern, good, bad):
     adapter = sf.adapt({**TEXT, "pattern": pattern}, "gemini")
     assert adapter.decode(good) == good
     assert failure(adapter.decode, bad).kind == "invalid"
+
+
+def test_a_word_boundary_holds_for_names_and_is_quoted_as_written():
+    named = {"type": "object", "patternProperties": {r"^a\b": {**TEXT, "pattern": r"\bx"}}}
+    [violation] = failure(sf.adapt(named, "mcp").decode, {"aé": "y", "ab": "y"}).violations
+    assert (violation.steps, violation.message) == (("aé",), r'"y" does not match "\bx"')
 
 
 def test_large_integers_survive_and_are_compared_exactly():

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..compiler import CompileResult
 from ..findings.records import Diagnostic, in_report_order
 from ..findings.rules import Event
+from ..rewrites.collector import collector_paused
 from ..rewrites.pipeline import Translation
 from ..rewrites.run import DEFAULT_UNROLL, Options
 from ..rewrites.wording import Wording
@@ -90,6 +91,7 @@ def check(
     return check_definitions(definitions, as_targets(targets), options, as_written=as_written)
 
 
+@collector_paused()
 def check_definitions(
     definitions: Sequence[Definition],
     targets: list[Target],

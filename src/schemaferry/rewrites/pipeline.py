@@ -12,6 +12,7 @@ from ..sources.definition import Definition
 from ..targets.target import Target
 from . import budgets, envelope, names, ordering, root
 from .annotations import DEFINITIONS_DROPPED
+from .collector import collector_paused
 from .driver import Driver
 from .linking import link
 from .run import Options, Plan, Run, TooLarge
@@ -66,7 +67,8 @@ class Translation:
         self.dialect = target.dialect_for(definition.kind)
         self.plan = plan or Plan()
         try:
-            self._lower()
+            with collector_paused():
+                self._lower()
         except RecursionError:
             self._refuse(self.run, LONG_CHAIN)
             self.schema = {}

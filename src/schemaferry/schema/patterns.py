@@ -14,6 +14,10 @@ _CLASS_ESCAPES = {rf"\{letter}" for letter in "dDwWsS"}
 _REPEAT = re.compile(r"\{(\d+)(?:,(\d*))?\}")
 _LARGE_REPEAT = 256
 _ATOM = re.compile(r"\\.|\[(?:\\.|[^\]])*\]|\{\d+(?:,\d*)?\}")
+_BOUNDARIES = {
+    r"\b": r"(?:(?<=[A-Z_a-z0-9])(?![A-Z_a-z0-9])|(?<![A-Z_a-z0-9])(?=[A-Z_a-z0-9]))",
+    r"\B": r"(?:(?<=[A-Z_a-z0-9])(?=[A-Z_a-z0-9])|(?<![A-Z_a-z0-9])(?![A-Z_a-z0-9]))",
+}
 
 
 def _escapes(pattern: str) -> set[str]:
@@ -74,12 +78,24 @@ def normalised(pattern: str) -> str | None:
     return next((form for form in (pattern, _without_legacy_syntax(pattern)) if _compiles(form)), None)
 
 
+def with_ascii_boundaries(pattern: str) -> str:
+    """The validator counts `é` as a word character at a boundary, and ECMA-262 does not."""
+    return _ATOM.sub(lambda atom: _BOUNDARIES.get(atom[0], atom[0]), pattern)
+
+
+def as_written(text: str) -> str:
+    """Undoes `with_ascii_boundaries` in a message."""
+    for escape, spelled in _BOUNDARIES.items():
+        text = text.replace(spelled, escape)
+    return text
+
+
 @lru_cache(maxsize=256)
 def matcher(pattern: str) -> Callable[[str], bool]:
     """A search that cannot hang: the engine is linear, or gives up after a fixed number of steps."""
     import jsonschema_rs
 
-    return jsonschema_rs.Draft202012Validator({"pattern": pattern}, offline=True).is_valid
+    return jsonschema_rs.Draft202012Validator({"pattern": with_ascii_boundaries(pattern)}, offline=True).is_valid
 
 
 def _compiles(pattern: str) -> bool:

@@ -9,6 +9,7 @@ from ..findings.errors import SourceError, Violation
 from ..findings.paths import Json, value_path
 from .export import export, unique_name
 from .node import Node
+from .patterns import as_written, with_ascii_boundaries
 from .references import raw_walk
 from .values import brief
 
@@ -20,7 +21,15 @@ _DEEP = 100
 
 
 def validator_of(node: Node, *, assert_formats: bool = False) -> Validator:
-    return json_validator(export(node), assert_formats=assert_formats)
+    schema = export(node)
+    for _, raw in raw_walk(schema):
+        if isinstance(raw, dict) and "pattern" in raw:
+            raw["pattern"] = with_ascii_boundaries(raw["pattern"])
+        if isinstance(raw, dict) and "patternProperties" in raw:
+            named = raw["patternProperties"]
+            for pattern in list(named):
+                named[with_ascii_boundaries(pattern)] = named.pop(pattern)
+    return json_validator(schema, assert_formats=assert_formats)
 
 
 def json_validator(schema: Json, *, assert_formats: bool = False) -> Validator:
@@ -75,7 +84,7 @@ def _message(error: ValidationError) -> str:
     if error.kind.name == "enum":
         options = error.kind.as_dict()["options"]
         return f"{brief(error.instance)} is not one of {brief(options, _MESSAGE_WIDTH)}"
-    message = error.message
+    message = as_written(error.message)
     # The value comes first and can be a whole document; the reason comes last.
     return message if len(message) <= _MESSAGE_WIDTH else f"{message[:60]}…{message[60 - _MESSAGE_WIDTH :]}"
 
