@@ -113,7 +113,7 @@ def rule_index() -> Iterator[str]:
 
 
 def flag_reference() -> Iterator[str]:
-    root = click.Context(schemaferry, info_name="schemaferry", terminal_width=110, max_content_width=110)
+    root = click.Context(schemaferry, info_name="schemaferry", terminal_width=110, **schemaferry.context_settings)
     yield from ("# Flags", "", "Each command's `--help`. [Commands](commands.md) describes what they read and write.")
     for name in COMMANDS:
         command = schemaferry.get_command(root, name)

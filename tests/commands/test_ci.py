@@ -16,7 +16,9 @@ def sarif_schema():
     path = os.environ.get("SCHEMAFERRY_TEST_SARIF_SCHEMA")
     if not path:
         pytest.skip("SCHEMAFERRY_TEST_SARIF_SCHEMA does not name the SARIF 2.1.0 schema; .ci/run sets it")
-    return jsonschema_rs.validator_for(json.loads(Path(path).read_bytes()), validate_formats=True, offline=True)
+    # The published pattern for a language tag has a stray bracket, which makes it no regular expression.
+    schema = json.loads(Path(path).read_bytes().replace(b"{2}]?$", b"{2}$"))
+    return jsonschema_rs.validator_for(schema, validate_formats=True, offline=True)
 
 
 def test_sarif_is_valid_against_the_standards_schema(cli, folder, sarif_schema):
