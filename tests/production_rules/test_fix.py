@@ -296,3 +296,9 @@ def test_a_fix_keeps_the_meaning_and_leaves_only_cycles(cli, seed):
     assert done.status == bool(done.json["cycles"])
     assert done.json["cycles"] or set(codes(sf.load(name))) <= {"order/looks-sorted", "order/sources-disagree"}
     assert cli("order", name, "--check", "--format", "json").json["files"] == []
+
+
+def test_properties_that_agreed_with_required_still_do(reordered):
+    source = {**record(verdict=DERIVED, quotes=EVIDENCE, remark=TEXT), "required": ["verdict", "quotes"]}
+    after = reordered(source)
+    assert (after["required"], list(after["properties"])) == (["quotes", "verdict"], ["quotes", "verdict", "remark"])

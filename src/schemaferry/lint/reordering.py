@@ -68,8 +68,11 @@ class Reordering:
         arranged = {knob: self._precedence.arranged(self._listed(knob)) for knob in repairable}
         lists = {knob: names for knob, names in arranged.items() if names != self._listed(knob)}
         repaired = self.node.replacing(lists)
+        whole = self._precedence.arranged(field_order(repaired, self._orders[-1]))
+        # Lists that agreed must go on agreeing.
+        if "properties" in lists and self._listed("properties") == list(field_order(self.node, self._orders[-1])):
+            lists["properties"] = whole
         if not (lists and self._holds_in(repaired)):
-            whole = self._precedence.arranged(field_order(repaired, self._orders[-1]))
             lists["propertyOrdering"] = whole
         document, pointer, spellings = self.home
         first, *others = (
