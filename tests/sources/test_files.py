@@ -78,7 +78,7 @@ def test_names_of_response_schemas(write):
 @pytest.mark.parametrize(
     ("content", "line", "column", "cause"),
     [
-        ('{\n"name": "a",\n}', 3, 1, "trailing comma"),
+        ('{\n"name": "a",\n}', 2, 12, "trailing comma"),
         ("{\n  // why\n}", 2, 3, "comments"),
         ("{'name': 1}", 1, 2, "double quotes"),
         ('{"name": "a"', 1, 13, "ends too early"),

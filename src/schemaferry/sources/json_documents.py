@@ -26,6 +26,7 @@ from .documents import (
 
 _SPACE = re.compile(r"[ \t\n]*")
 _BETWEEN_VALUES = re.compile(r"[ \t\n,:]*")
+_TRAILING_COMMA = re.compile(r",\s*[\]}]")
 _LINE = re.compile(r"\S.*")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _TOKEN = re.compile(_STRING.pattern + r"|[{}\[\],]|[-+.\w]+")
@@ -76,7 +77,10 @@ def _read_flawed(text: Text, start: int, content: str) -> Document | Problem:
     try:
         value = _DECODER.decode(content)
     except json.JSONDecodeError as error:
-        return text.problem(f"invalid JSON: {_cause(error)}", start + error.pos)
+        # Python places a trailing comma at the bracket before 3.13, and at the comma since.
+        comma = _TRAILING_COMMA.match(content, len(content[: error.pos + 1].rstrip("]}").rstrip()) - 1)
+        cause, at = ("a trailing comma is not allowed", comma.start()) if comma else (_cause(error), error.pos)
+        return text.problem(f"invalid JSON: {cause}", start + at)
     except RecursionError:
         return text.problem(TOO_DEEP, start)
     return JsonDocument(text, start, value, list(islice(_flaws(text, start, start + len(content)), MAX_PROBLEMS)))
@@ -93,8 +97,6 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "comments are not allowed; use YAML if you want them"
     if rest.startswith("```"):
         return "remove the Markdown code fence"
-    if before.endswith(",") and rest.startswith(("}", "]")):
-        return "a trailing comma is not allowed"
     if rest.startswith(("'", "“", "”", "‘")):
         return f'strings need straight double quotes ("), not {rest[0]}'
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
