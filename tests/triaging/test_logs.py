@@ -154,7 +154,9 @@ def test_standard_input_may_be_gzip(cli):
 
 
 @pytest.mark.parametrize(
-    ("data", "message"), [(SAVED["gzip"][:-20], "cut off"), (b"PK\x03\x04", "unpack"), (None, "no such file")]
+    ("data", "message"),
+    [(SAVED["gzip"][:-20], "cut off"), (b"PK\x03\x04", "unpack"), (None, "no such file")],
+    ids=["cut gzip", "zip", "missing"],
 )
 def test_a_file_that_cannot_be_read_costs_only_itself(cli, folder, data, message):
     if data:
