@@ -12,6 +12,7 @@ from .findings.errors import EncodeError, SourceError, UsageError
 from .findings.paths import Json
 from .findings.records import Diagnostic, Transformation
 from .rewrites.codec import Misfit
+from .rewrites.collector import collector_paused
 from .rewrites.fingerprint import fingerprint
 from .rewrites.pipeline import Translation
 from .rewrites.run import DEFAULT_UNROLL, Options
@@ -76,12 +77,12 @@ class Adapter(Generic[T]):
     @property
     def output(self) -> dict[str, Any]:
         """The envelope. Each access gives a fresh copy, since SDKs change what they are given."""
-        return cast("dict[str, Any]", json.loads(json.dumps(self.translation.output)))
+        return cast("dict[str, Any]", _fresh_copy(self.translation.output))
 
     @property
     def schema(self) -> Any:
         """The wire schema in the envelope, or None where it is omitted."""
-        return json.loads(json.dumps(self.translation.schema))
+        return _fresh_copy(self.translation.schema)
 
     @cached_property
     def transformations(self) -> tuple[Transformation, ...]:
@@ -139,6 +140,11 @@ class Adapter(Generic[T]):
     def _wire_validator(self) -> Validator:
         closed = self.translation.dialect.features.writes_declared_keys_only
         return json_validator(as_json_schema(self.translation.wire, closed=closed))
+
+
+@collector_paused()
+def _fresh_copy(value: Json) -> Json:
+    return json.loads(json.dumps(value))
 
 
 def read_reply(response: Any) -> Reply:

@@ -49,6 +49,7 @@ class CheckResult(NamedTuple):
     """About all the tools together."""
 
     @property
+    @collector_paused()
     def diagnostics(self) -> list[Diagnostic]:
         return in_report_order([*self.request, *(found for source in self.sources for found in source.diagnostics)])
 
