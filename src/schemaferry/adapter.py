@@ -20,7 +20,7 @@ from .rewrites.spelling import as_json_schema
 from .rewrites.wording import Wording
 from .schema.order import Order
 from .schema.validation import json_validator, violations
-from .schema.values import NotJson, copied
+from .schema.values import NotJson, copied, fresh
 from .sources.definition import Definition, Kind
 from .sources.recognise import as_definition
 from .targets.registry import TargetLike, as_target
@@ -77,12 +77,14 @@ class Adapter(Generic[T]):
     @property
     def output(self) -> dict[str, Any]:
         """The envelope. Each access gives a fresh copy, since SDKs change what they are given."""
-        return cast("dict[str, Any]", _fresh_copy(self.translation.output))
+        with collector_paused():
+            return cast("dict[str, Any]", fresh(self.translation.output))
 
     @property
     def schema(self) -> Any:
         """The wire schema in the envelope, or None where it is omitted."""
-        return _fresh_copy(self.translation.schema)
+        with collector_paused():
+            return fresh(self.translation.schema)
 
     @cached_property
     def transformations(self) -> tuple[Transformation, ...]:
@@ -140,11 +142,6 @@ class Adapter(Generic[T]):
     def _wire_validator(self) -> Validator:
         closed = self.translation.dialect.features.writes_declared_keys_only
         return json_validator(as_json_schema(self.translation.wire, closed=closed))
-
-
-@collector_paused()
-def _fresh_copy(value: Json) -> Json:
-    return json.loads(json.dumps(value))
 
 
 def read_reply(response: Any) -> Reply:

@@ -141,6 +141,22 @@ def test_an_adapter_cannot_be_changed_and_survives_a_deep_copy():
         adapter.decoder = None
 
 
+def empty_throughout(value):
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            empty_throughout(member)
+        value.clear()
+
+
+@pytest.mark.parametrize("target", ["gemini", "openai", "mcp"])
+def test_changing_any_part_of_the_output_leaves_the_adapter_alone(target):
+    schema = record({"rows": list_of({"anyOf": [{"enum": ["a", "b"]}, record({"n": INTEGER}, ["n"])]})}, ["rows"])
+    adapter = sf.adapt({"name": "t", "description": "A tool.", "inputSchema": schema}, target)
+    before = json.dumps([adapter.output, adapter.schema])
+    empty_throughout([adapter.output, adapter.schema])
+    assert json.dumps([adapter.output, adapter.schema]) == before
+
+
 def test_threads_can_share_an_adapter_from_its_first_use():
     row = {"anyOf": [list_of(TEXT), {"type": "object", "additionalProperties": {**INTEGER, "minimum": 0}}]}
     adapter = sf.adapt(record({"rows": list_of(row), "note": TEXT}, ["rows"]), "gemini")

@@ -80,6 +80,17 @@ def _copied_container(value: Json, levels: int) -> Json:
     return members if is_object else list(members.values())
 
 
+def fresh(value: Json) -> Json:
+    """A deep copy of what is known to be JSON. It takes one frame a level, since a wire can be deeper than a source."""
+    if isinstance(value, dict):
+        members = dict(value)
+        for key, member in value.items():
+            if type(member) is not str:
+                members[key] = fresh(member)
+        return members
+    return list(map(fresh, value)) if isinstance(value, list | tuple) else value
+
+
 def compact(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
