@@ -55,7 +55,7 @@ class CheckResult(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        return all(found.severity != "error" for found in self.diagnostics)
+        return all(found.severity != "error" for found, _ in self.placed)
 
     @property
     def placed(self) -> list[tuple[Diagnostic, Definition | None]]:
