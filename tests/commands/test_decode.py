@@ -29,6 +29,11 @@ def test_a_bad_line_is_named_and_costs_no_other(cli):
     assert "<stdin>:4: the answer is invalid\n  $.counts.a: " in outcome.err
 
 
+def test_a_line_cut_off_inside_a_string_is_truncated(cli):
+    outcome = cli(*DECODE, "--format", "json", stdin=f"{GOOD}\r\n{GOOD[:22]}\r\n")
+    assert json.loads(outcome.out.splitlines()[1])["kind"] == "truncated"
+
+
 def test_json_gives_one_line_for_each_answer(cli):
     outcome = cli(*DECODE, "--format", "json", stdin=f'{GOOD}\n{{"counts": [{{"key": "a", "value": "x"}}]}}\n')
     good, bad = map(json.loads, outcome.out.splitlines())

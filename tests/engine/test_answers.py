@@ -56,6 +56,7 @@ def test_violations_are_in_the_sources_terms_and_feedback_in_the_wires(adapter):
         ('{"shelves":[],"note":"' + "and so on, " * 40, "looping", "$.note"),
         ('{"shelves":[' + f"{ENTRY}," * 40 + '{"key":"a","val', "looping", "$.shelves"),
         ('{"shelves":[],' + " \n" * 200, "looping", "$"),
+        ('{"shelves":[],' + "\n" * 200, "looping", "$"),
         ("Here you are: {}", "invalid", "$"),
         ('{"shelves":[]} and more', "invalid", "$"),
         ('{"shelves":[],"extra":NaN}', "invalid", "$.extra"),
@@ -69,6 +70,18 @@ def test_violations_are_in_the_sources_terms_and_feedback_in_the_wires(adapter):
 def test_kinds_are_told_apart_with_their_field(adapter, text, kind, path):
     error = failure(adapter.decode_json, text)
     assert (error.kind, [each.path for each in error.violations]) == (kind, [path])
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\n\n"], ids=repr)
+def test_a_line_ending_changes_no_verdict_on_a_cut_off_answer(adapter, ending):
+    def verdict(text):
+        error = failure(adapter.decode_json, text)
+        return error.kind, error.violations, error.value
+
+    whole = '{"shelves":[{"key":"\\u00e9","value":{"count":12}}],"extra":null}'
+    loops = ['{"shelves":[],"note":"' + "and so on, " * 40, '{"shelves":[' + f"{ENTRY}," * 40]
+    for text in [*(whole[:end] for end in range(1, len(whole))), *loops]:
+        assert verdict(text + ending) == verdict(text)
 
 
 def test_a_cut_off_answer_keeps_what_was_complete_and_asks_for_a_shorter_one(adapter):

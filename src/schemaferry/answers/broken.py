@@ -33,7 +33,10 @@ class Breakage(NamedTuple):
 def diagnose(text: str, parser_error: str) -> Breakage:
     if not text.strip():
         return Breakage("empty", (), "there is no text", None)
-    unit = repeated_ending(text)
+    if (unit := repeated_ending(text)) is None:
+        # Line endings that are no loop belong to the file or the pipe that held the answer.
+        text = text.rstrip("\r\n")
+        unit = repeated_ending(text)
     scan = _Scan(text, is_looping=unit is not None)
     ended_early = scan.run()
     if ended_early and unit:
