@@ -82,6 +82,12 @@ def test_a_baseline_fails_on_new_findings_alone(cli, folder):
     assert (new.status, "unsupported-unique-items" in new.out, "multiple-of" in new.out) == (1, True, False)
 
 
+@pytest.mark.parametrize("layout", [(), ("--quiet",), ("--matrix",)])
+def test_a_known_error_is_not_shown_as_compatible(cli, folder, layout):
+    out = cli("check", folder("a.json", tool(a=STEPPED)), *BASELINE, "--update-baseline", *layout).out.lower()
+    assert ("✓ no new findings" in out, "compatible" in out) == (True, False)
+
+
 def test_updating_from_some_files_keeps_what_is_known_of_the_others(cli, folder):
     def known():
         return [each["tool"] for each in json.loads(Path("known.json").read_bytes())["findings"]]

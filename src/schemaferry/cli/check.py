@@ -102,8 +102,10 @@ def _print(session: Session, result: CheckResult, baseline: dict[str, int]) -> N
         _print_for_ci(session, result, session.problems)
     elif not result.sources:
         echo(["No tools found."])
+    elif session.get("matrix"):
+        echo(matrix_lines(result, only_new=bool(baseline)))
     else:
-        echo(matrix_lines(result) if session.get("matrix") else check_lines(result, quiet=session.get("quiet", False)))
+        echo(check_lines(result, quiet=session.get("quiet", False), only_new=bool(baseline)))
     known = ["Baseline: {known} known and not shown, {fixed} fixed".format_map(baseline)] if baseline else []
     echo([*known, f"Result: {tally(found for found, _ in result.placed)}"], err=session.format == "sarif")
 

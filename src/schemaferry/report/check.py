@@ -17,11 +17,12 @@ _CELLS = {"ok": "✓", "info": "i", "warning": "!", "error": "✗"}
 _ANY_TARGET = "Any target"
 
 
-def check_lines(result: CheckResult, *, quiet: bool) -> Iterator[str]:
+def check_lines(result: CheckResult, *, quiet: bool, only_new: bool = False) -> Iterator[str]:
+    clean = f"{marker('ok')} {'No new findings' if only_new else 'Compatible'}"
     for source in result.sources:
         yield heading(source.definition)
         for title, found in _sections(result, source):
-            yield from ("", bold(title), *_section_lines(found, source.definition, quiet=quiet))
+            yield from ("", bold(title), *(_section_lines(found, source.definition, quiet=quiet) if found else [clean]))
         yield ""
     yield from request_lines(result.request, quiet=quiet)
     if len(result.sources) > MANY_SOURCES and result.placed:
@@ -33,7 +34,7 @@ def request_lines(found: Sequence[Diagnostic], *, quiet: bool = False) -> Iterat
         yield from (bold("All the tools as one request"), *_section_lines(found, None, quiet=quiet), "")
 
 
-def matrix_lines(result: CheckResult) -> Iterator[str]:
+def matrix_lines(result: CheckResult, *, only_new: bool = False) -> Iterator[str]:
     columns = {plain(each.name): [source.by_target[each.id] for source in result.sources] for each in result.targets}
     if any(source.general for source in result.sources):
         columns[_ANY_TARGET] = [source.general for source in result.sources]
@@ -43,7 +44,7 @@ def matrix_lines(result: CheckResult) -> Iterator[str]:
     for row, name in enumerate(names):
         cells = (_CELLS[_worst(column[row])].center(len(title)) for title, column in columns.items())
         yield "  ".join([name.ljust(width), *cells]).rstrip()
-    yield from ("", "✓ no findings  i info  ! warning  ✗ error")
+    yield from ("", f"✓ no {'new ' if only_new else ''}findings  i info  ! warning  ✗ error")
     clean = (f"{title} {column.count([])}/{len(column)}" for title, column in columns.items() if title != _ANY_TARGET)
     yield from (f"Clean: {' · '.join(clean)}", "", *request_lines(result.request))
 
@@ -78,9 +79,7 @@ def _sections(result: CheckResult, source: SourceFindings) -> Iterator[tuple[str
 
 
 def _section_lines(found: Sequence[Diagnostic], definition: Definition | None, *, quiet: bool) -> Iterator[str]:
-    if not found:
-        yield f"{marker('ok')} Compatible"
-    elif quiet:
+    if quiet:
         yield f"{marker(_worst(found))} {tally(found)}"
     else:
         for each in found:
