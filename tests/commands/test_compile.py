@@ -57,7 +57,9 @@ def test_check_sees_every_kind_of_staleness_and_writes_nothing(cli, folder):
     folder("tools.json", [tool("a"), tool("b", n=BOUNDED), tool("d")])
     stale = cli(*arguments, "--check", "--format", "json")
     assert (stale.status, stale.json["stale"]) == (1, [*(f"gemini/{name}.json" for name in "bcd"), "manifest.json"])
-    assert "out/gemini/c.json is no longer written" in cli(*arguments, "--check").out
+    report = cli(*arguments, "--check").out
+    assert "out/gemini/c.json is no longer written" in report
+    assert report.endswith("Run compile without --check to update it.\nResult: out is stale in 4 files, 0 refusals\n")
 
 
 def test_only_what_the_manifest_listed_is_removed(cli, folder):

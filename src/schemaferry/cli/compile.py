@@ -154,5 +154,7 @@ def _staleness_lines(build: _Build, update: Update, out: str) -> Iterator[str]:
     states = {name: "differs" if (update.folder / name).exists() else "is missing" for name in update.changed}
     states |= dict.fromkeys(update.obsolete, "is no longer written")
     yield from (f"{marker('error')} {plain(f'{out}/{name}')} {states[name]}" for name in sorted(states))
-    state = f"stale in {counted(len(states), 'file')}; run compile without --check" if states else "up to date"
+    if states:
+        yield "Run compile without --check to update it."
+    state = f"stale in {counted(len(states), 'file')}" if states else "up to date"
     yield f"Result: {plain(out)} is {state}, {counted(build.refused, 'refusal')}"
