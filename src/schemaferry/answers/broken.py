@@ -33,7 +33,8 @@ class Breakage(NamedTuple):
 def diagnose(text: str, parser_error: str) -> Breakage:
     if not text.strip():
         return Breakage("empty", (), "there is no text", None)
-    if (unit := repeated_ending(text)) is None:
+    unit = repeated_ending(text)
+    if unit is None and text.endswith(("\r", "\n")):
         # Line endings that are no loop belong to the file or the pipe that held the answer.
         text = text.rstrip("\r\n")
         unit = repeated_ending(text)
